@@ -1,0 +1,1 @@
+"""Classifiers, one method a file."""

@@ -1,0 +1,1 @@
+"""Numerical cores that know arrays only."""

@@ -1,0 +1,9 @@
+from ._convert import as_fuzzy as as_fuzzy
+from ._convert import as_labels as as_labels
+from ._fuzzy import FuzzyLabels as FuzzyLabels
+from ._intervals import Intervals as Intervals
+from ._intervals import as_intervals as as_intervals
+from ._rankings import Rankings as Rankings
+from ._rankings import as_rankings as as_rankings
+from ._ratings import Ratings as Ratings
+from ._rows import LabelRows as LabelRows

@@ -1,0 +1,1 @@
+from ._classes import mean_possibility as mean_possibility

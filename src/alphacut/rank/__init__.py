@@ -1,0 +1,1 @@
+"""Label rankers, one method a file."""

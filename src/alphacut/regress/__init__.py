@@ -1,0 +1,1 @@
+"""Regressors for intervals, one method a file."""
