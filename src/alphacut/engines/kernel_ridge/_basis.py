@@ -1,0 +1,137 @@
+"""The training rows under one geometry: exact, or through landmarks."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from alphacut._typing import Floats, Ints
+from alphacut.engines.kernel_ridge._geometry import Geometry
+from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
+from alphacut.engines.kernel_ridge._smoother import (
+    ExactSmoother,
+    LowRankSmoother,
+    Smoother,
+    whiten,
+    whitener,
+)
+
+_MOST_LANDMARKS = 2000
+_FEWEST_LANDMARKS = 200
+_MOST_CELLS = 10**8
+
+
+class Basis(ABC):
+    """The kernel between training rows, shared by smoothers of any ridge."""
+
+    def __init__(self, geometry: Geometry, n_rows: int, dtype: np.dtype) -> None:
+        self._geometry = geometry
+        self._n_rows = n_rows
+        # Rounding makes a kernel matrix indefinite by less than this.
+        self._jitter = 3 * float(np.finfo(dtype).eps) ** 0.5
+
+    def smoother(
+        self, ridge: float, weights: Floats | None = None, groups: Ints | None = None
+    ) -> Smoother:
+        """Factorise Σ weight × squared error + `ridge` × the function's squared norm.
+
+        Parameters
+        ----------
+        ridge : float
+            The penalty. Single precision raises it to about 0.001.
+        weights : ndarray of shape (n_rows,), optional
+            A row of weight 0 is predicted but teaches nothing.
+        groups : ndarray of shape (n_rows,), optional
+            Codes from 0. A group's rows are held out together.
+        """
+        weights = np.ones(self._n_rows) if weights is None else weights
+        noise = np.maximum(ridge / np.maximum(weights, 1e-9), self._jitter)
+        return self._smoother(noise, groups)
+
+    @abstractmethod
+    def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother: ...
+
+
+class _ExactBasis(Basis):
+    def __init__(self, features: Floats, geometry: Geometry) -> None:
+        super().__init__(geometry, features.shape[0], features.dtype)
+        self._points = geometry.points(features)
+        self._gram = _gram(geometry, self._points)
+
+    def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
+        geometry, landmarks = self._geometry, self._points.astype(np.float64)
+
+        def make_model(coefficients: Floats, intercept: Floats) -> KernelRidge:
+            return KernelRidge(
+                geometry, landmarks, coefficients.astype(float), intercept.astype(float)
+            )
+
+        return ExactSmoother(self._gram, noise, groups, make_model)
+
+
+class _LandmarkBasis(Basis):
+    """Nyström's features. What they miss of a row counts as that row's noise.
+
+    With every row a landmark this is the exact model, so accuracy does not jump
+    where one takes over from the other.
+    """
+
+    def __init__(self, features: Floats, geometry: Geometry, chosen: Ints) -> None:
+        n_rows = features.shape[0]
+        super().__init__(geometry, n_rows, features.dtype)
+        self._landmarks = geometry.points(features[chosen])
+        gram = _gram(geometry, self._landmarks)
+        gram.flat[:: len(gram) + 1] += self._jitter
+        self._whitener = whitener(gram)
+        self._design = np.empty((n_rows, len(chosen)), features.dtype)
+        for rows in gen_batches(n_rows, BLOCK_ROWS):
+            points = geometry.points(features[rows])
+            self._design[rows] = geometry.similarity(points, self._landmarks)
+        whiten(self._design, self._whitener)
+        explained = np.einsum("ij,ij->i", self._design, self._design)
+        self._missed = np.maximum(1 - explained, 0)
+
+    def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
+        geometry, landmarks = self._geometry, self._landmarks.astype(np.float64)
+        lower = self._whitener
+
+        def make_model(slopes: Floats, intercept: Floats) -> KernelRidge:
+            return KernelRidge(geometry, landmarks, lower.T @ slopes, intercept)
+
+        return LowRankSmoother(self._design, noise + self._missed, groups, make_model)
+
+
+def _gram(geometry: Geometry, points: Floats) -> Floats:
+    gram = geometry.similarity(points, points)
+    np.fill_diagonal(gram, 1)
+    return gram
+
+
+def default_rank(n_rows: int) -> int:
+    """Return the number of landmarks that keeps time and memory modest."""
+    affordable = max(_MOST_CELLS // n_rows, _FEWEST_LANDMARKS)
+    return min(n_rows, _MOST_LANDMARKS, affordable)
+
+
+def make_basis(
+    features: Floats, geometry: Geometry, rank: int | None = None, seed: int = 0
+) -> Basis:
+    """Compute the kernel between the training rows.
+
+    Parameters
+    ----------
+    features : ndarray of shape (n_rows, n_features)
+        Finite and standardised. Fitting runs in their precision, float32 or float64.
+    geometry : Geometry
+    rank : int, optional
+        The number of landmarks, `default_rank` if not given. With fewer landmarks
+        than rows, no n × n matrix is formed.
+    seed : int
+        Chooses the landmarks.
+    """
+    n_rows = features.shape[0]
+    rank = default_rank(n_rows) if rank is None else rank
+    if rank >= n_rows:
+        return _ExactBasis(features, geometry)
+    chosen = np.random.default_rng(seed).choice(n_rows, rank, replace=False)
+    return _LandmarkBasis(features, geometry, chosen)

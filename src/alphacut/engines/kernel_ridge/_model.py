@@ -1,0 +1,54 @@
+"""A fitted kernel ridge model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from alphacut._state import State, Stored
+from alphacut._typing import Floats
+from alphacut.engines.kernel_ridge._geometry import Geometry
+
+BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """A weighted sum of kernels around landmarks, which are training rows."""
+
+    geometry: Geometry
+    landmarks: Floats
+    coefficients: Floats
+    intercept: Floats
+
+    def predict(self, features: Floats) -> Floats:
+        """Return rows × outputs predictions from finite features."""
+        predictions = np.empty((features.shape[0], len(self.intercept)))
+        for rows in gen_batches(features.shape[0], BLOCK_ROWS):
+            points = self.geometry.points(features[rows].astype(np.float64))
+            similarity = self.geometry.similarity(points, self.landmarks)
+            predictions[rows] = similarity @ self.coefficients + self.intercept
+        return predictions
+
+    def to_state(self) -> State:
+        """Return what a model file stores."""
+        return {
+            "geometry": self.geometry.to_state(),
+            "landmarks": self.landmarks,
+            "coefficients": self.coefficients,
+            "intercept": self.intercept,
+        }
+
+    @classmethod
+    def from_state(
+        cls, stored: Stored, n_features: int, n_outputs: int
+    ) -> "KernelRidge":
+        """Rebuild from a model file."""
+        geometry = Geometry.from_state(stored.part("geometry"), n_features)
+        landmarks = stored.array("landmarks", np.float64, (None, geometry.n_dimensions))
+        return cls(
+            geometry,
+            landmarks,
+            stored.array("coefficients", np.float64, (len(landmarks), n_outputs)),
+            stored.array("intercept", np.float64, (n_outputs,)),
+        )

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+
+from alphacut._errors import InputError
+from alphacut._state import Stored
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, make_basis
+
+GEOMETRIES = [Geometry.gaussian, Geometry.laplace]
+
+
+def problem(n_rows=60, n_features=6):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(n_rows, n_features))
+    targets = np.c_[np.sin(features[:, 0]), features[:, 1] + 2]
+    targets += 0.1 * rng.normal(size=targets.shape)
+    return features, targets, rng.uniform(0.5, 2, n_rows)
+
+
+@pytest.mark.parametrize(
+    ("make", "metric"),
+    [(Geometry.gaussian, "sqeuclidean"), (Geometry.laplace, "cityblock")],
+)
+def test_exact_model_solves_the_normal_equations(make, metric):
+    features, targets, weights = problem()
+    geometry = make(features)
+    points = geometry.points(features)
+    gram = np.exp(-cdist(points, points, metric)) + 1000  # The intercept's prior.
+    expected = gram @ np.linalg.solve(gram + np.diag(0.1 / weights), targets)
+    model = make_basis(features, geometry).smoother(0.1, weights).fit(targets)
+    np.testing.assert_allclose(model.predict(features), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("make", GEOMETRIES)
+@pytest.mark.parametrize("rank", [60, 12])
+@pytest.mark.parametrize("sizes", [[1] * 60, [1, 1, 3, 3, 7, 20, 25]])
+def test_held_out_equals_refitting_without_the_group(make, rank, sizes):
+    features, targets, weights = problem()
+    groups = np.random.default_rng(1).permutation(np.repeat(range(len(sizes)), sizes))
+    basis = make_basis(features, make(features), rank)
+    held_out = basis.smoother(0.1, weights, groups).held_out(targets)
+    for group in range(7):
+        rows = groups == group
+        refit = basis.smoother(0.1, weights * ~rows).fit(targets)
+        np.testing.assert_allclose(
+            held_out[rows], refit.predict(features[rows]), atol=2e-4
+        )
+
+
+@pytest.mark.parametrize("make", GEOMETRIES)
+def test_nothing_jumps_between_exact_and_low_rank(make):
+    features, targets, _ = problem(300)
+    features = features.astype(np.float32)
+    exact, low_rank = (
+        make_basis(features, make(features), rank).smoother(0.1).held_out(targets)
+        for rank in (300, 299)
+    )
+    assert np.abs(exact - low_rank).mean() < 0.003
+
+
+@pytest.mark.parametrize("rank", [60, 12])
+def test_identical_rows_give_the_mean_of_the_others(rank):
+    _, targets, _ = problem()
+    features = np.zeros((60, 2), np.float32)
+    smoother = make_basis(features, Geometry.gaussian(features), rank).smoother(0.1)
+    others = (targets.sum(axis=0) - targets) / 59
+    np.testing.assert_allclose(smoother.held_out(targets), others, atol=1e-3)
+
+
+def test_laplace_points_are_ranks_with_ties_in_the_middle():
+    features = np.c_[np.arange(65.0) ** 3, np.arange(65) // 20]
+    geometry = Geometry.laplace(features)
+    np.testing.assert_allclose(
+        geometry.points(features) / geometry.scale,
+        (rankdata(features, axis=0) - 1) / 64,
+    )
+
+
+def test_state_round_trips_and_is_checked():
+    features, targets, _ = problem()
+    model = make_basis(features, Geometry.laplace(features)).smoother(1).fit(targets)
+    state = model.to_state()
+    restored = KernelRidge.from_state(Stored(state), 6, 2)
+    np.testing.assert_array_equal(restored.predict(features), model.predict(features))
+    with pytest.raises(InputError, match="landmarks"):
+        KernelRidge.from_state(Stored({**state, "landmarks": np.ones((60, 5))}), 6, 2)
