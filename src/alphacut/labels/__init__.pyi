@@ -7,3 +7,4 @@ from ._rankings import Rankings as Rankings
 from ._rankings import as_rankings as as_rankings
 from ._ratings import Ratings as Ratings
 from ._rows import LabelRows as LabelRows
+from ._convert import from_degrees_or_probabilities as from_degrees_or_probabilities

@@ -1,0 +1,296 @@
+"""Several raters' answers for each item, stored sparsely."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from alphacut._errors import InputError, RowError, check_choice, listed, suggest
+from alphacut._typing import Array, Bools, Floats, Ints
+from alphacut.labels._class_rows import ClassRows
+from alphacut.labels._fuzzy import FuzzyLabels
+from alphacut.labels._names import (
+    as_column,
+    check_class_count,
+    first_row,
+    name_array,
+)
+from alphacut.labels._notation import read_cells
+from alphacut.labels._transforms import ROUNDING, over_largest
+
+
+class Ratings(ClassRows):
+    """What each rater said about each item.
+
+    Parameters
+    ----------
+    table : DataFrame or array-like of shape (n_items, n_raters)
+        Answers, which may use the notation. A blank is no answer.
+    confidence : DataFrame or array-like of shape (n_items, n_raters), optional
+        Each answer's confidence in [0, 1]. A blank is full confidence.
+    **notation
+        `classes`, `groups`, `ordered`, `missing`, `literal` and `separator`, as in
+        `FuzzyLabels.parse`.
+
+    Attributes
+    ----------
+    items, raters, classes : ndarray
+        Names.
+    item, rater, answer : ndarray of shape (n_answers,)
+        Positions in `items`, `raters` and `answers`, sorted by item.
+    answers : ndarray of shape (n_distinct, n_classes)
+        The degrees of each distinct answer.
+    weight : ndarray of shape (n_answers,)
+        One over the number of answers that the rater gave for the item.
+    confidence : ndarray of shape (n_answers,) or None
+    known_accuracy : ndarray of shape (n_raters,)
+        NaN where unknown.
+    settled : ndarray of shape (n_items,)
+        The position of the class that `settle` gave an item, or -1.
+
+    Examples
+    --------
+    >>> ratings = Ratings([["cat", "cat", "dog"], ["dog", None, "dog"]])
+    >>> ratings.to_fuzzy().degrees.tolist()
+    [[1.0, 0.5], [0.0, 1.0]]
+    """
+
+    items: Array
+    raters: Array
+    item: Ints
+    rater: Ints
+    answer: Ints
+    answers: Floats
+    weight: Floats
+    confidence: Floats | None
+    known_accuracy: Floats
+
+    def __init__(self, table: Any, confidence: Any = None, **notation: Any) -> None:
+        table = _as_frame(table)
+        if table.columns.has_duplicates:
+            twice = table.columns[table.columns.duplicated()][0]
+            raise InputError(
+                f"Rater {twice!r} has two columns; use Ratings.from_long for repeats."
+            )
+        item, rater = np.nonzero(table.notna().to_numpy())
+        if confidence is not None:
+            confidence = _as_frame(confidence)
+            if confidence.shape != table.shape:
+                raise InputError(
+                    f"confidence has shape {confidence.shape} but the table has "
+                    f"{table.shape}; give one confidence a cell."
+                )
+            if set(confidence.columns) == set(table.columns):
+                confidence = confidence[table.columns]
+            confidence = confidence.to_numpy()[item, rater]
+        self._hold(
+            (item, table.index.to_numpy(copy=True)),
+            (rater, name_array(table.columns)),
+            table.to_numpy()[item, rater],
+            confidence,
+            notation,
+            lambda e: RowError(item[e.row], e.problem, table.columns[rater[e.row]]),
+        )
+
+    @classmethod
+    def from_long(
+        cls,
+        item: Any,
+        rater: Any,
+        label: Any,
+        confidence: Any = None,
+        items: Any = None,
+        **notation: Any,
+    ) -> Self:
+        """Take one answer a row.
+
+        Parameters
+        ----------
+        item, rater, label : array-like of shape (n_answers,)
+            Who said what about which item.
+        confidence : array-like of shape (n_answers,), optional
+            Each answer's confidence in [0, 1].
+        items : array-like, optional
+            The items in row order, unrated ones included. By default, sorted.
+        **notation
+            As in `Ratings`.
+        """
+        given = {"item": item, "rater": rater, "label": label, "confidence": confidence}
+        columns = {k: as_column(v) for k, v in given.items() if v is not None}
+        if len({len(column) for column in columns.values()}) > 1:
+            sizes = ", ".join(f"{k} has {len(v):,}" for k, v in columns.items())
+            raise InputError(f"The lengths differ ({sizes}); give one answer a row.")
+        return object.__new__(cls)._hold(
+            _positions(columns["item"], "item", items),
+            _positions(columns["rater"], "rater", None),
+            columns["label"],
+            columns.get("confidence"),
+            notation,
+            lambda error: error,
+        )
+
+    def _hold(
+        self,
+        items: tuple[Ints, Array],
+        raters: tuple[Ints, Array],
+        label: Any,
+        confidence: Any,
+        notation: dict[str, Any],
+        locate: Callable[[RowError], RowError],
+    ) -> Self:
+        try:
+            read = read_cells(label, **notation)
+            sure = None if confidence is None else _check_confidence(confidence)
+        except RowError as error:
+            raise locate(error) from None
+        check_class_count(len(items[1]), len(read.classes))
+        given = np.flatnonzero(read.codes >= 0)
+        pair = items[0][given].astype(np.int64) * len(raters[1]) + raters[0][given]
+        order = np.argsort(pair, kind="stable")
+        given = given[order]
+        starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+        repeats = np.diff(starts, append=len(given))
+        answer = read.codes[given].astype(np.int32)
+        if sure is not None or (read.confidence < 1).any():
+            sure = read.confidence[answer] * (1 if sure is None else sure[given])
+        return self._freeze(
+            items=items[1],
+            raters=raters[1],
+            classes=read.classes,
+            ordered=bool(notation.get("ordered")),
+            item=items[0][given].astype(np.int32),
+            rater=raters[0][given].astype(np.int32),
+            answer=answer,
+            answers=read.answers,
+            weight=np.repeat(1 / repeats, repeats),
+            confidence=sure,
+            known_accuracy=np.full(len(raters[1]), np.nan),
+            settled=np.full(len(items[1]), -1, dtype=np.int32),
+        )
+
+    def with_known_accuracy(self, accuracy: Mapping[Any, float]) -> Self:
+        """Return ratings in which these raters' accuracies are given, not estimated."""
+        position = {str(name): index for index, name in enumerate(self.raters)}
+        known = self.known_accuracy.copy()
+        for name, value in accuracy.items():
+            if str(name) not in position:
+                raise InputError(
+                    f"{name!r} has an accuracy but is not one of the raters "
+                    f"({listed(position)}).{suggest(name, position)}"
+                )
+            if not 0 <= value <= 1:
+                raise InputError(
+                    f"The accuracy of {name!r} is {value}; use a share in [0, 1]."
+                )
+            known[position[str(name)]] = value
+        return self._replace(known_accuracy=known)
+
+    @property
+    def is_labelled(self) -> Bools:
+        """Which items have an answer, or are settled."""
+        return (np.bincount(self.item, minlength=len(self)) > 0) | (self.settled >= 0)
+
+    def to_fuzzy(self, rule: str = "votes") -> FuzzyLabels:
+        """Combine each item's answers into one label.
+
+        Parameters
+        ----------
+        rule : {"votes", "paper", "union"}, default="votes"
+            "votes" divides votes by the largest. A rater has one vote an item, split
+            among their answers, and confidence c leaves 1 - c to every other class.
+            "paper" sums the confidences instead. "union" allows whatever any rater
+            allowed.
+        """
+        check_choice("rule", rule, ["votes", "paper", "union"])
+        sure = 1.0 if self.confidence is None else self.confidence
+        sizes = self.answers.sum(axis=1)[self.answer]
+        if rule == "union":
+            evidence = np.zeros(self.shape)
+            np.maximum.at(evidence, self.item, self.answers[self.answer])
+        elif rule == "paper":
+            evidence = self._total(self.weight * sure / sizes)
+        else:
+            share = self.weight / (sure * sizes + (1 - sure) * len(self.classes))
+            evidence = self._total(share * sure)
+            evidence += np.bincount(self.item, share * (1 - sure), len(self))[:, None]
+        degrees = over_largest(evidence)
+        # Equal votes stay tied whatever the order in which they were summed.
+        degrees[degrees > 1 - ROUNDING**2] = 1
+        labels = FuzzyLabels._trusted(
+            self._with_settled(degrees), self.classes, self.ordered
+        )
+        return labels._replace(settled=self.settled)
+
+    def _total(self, shares: Floats) -> Floats:
+        by_item = sparse.csr_array(
+            (shares, self.answer, self._starts()), shape=(len(self), len(self.answers))
+        )
+        return by_item @ self.answers
+
+    def _starts(self) -> Ints:
+        return np.append(0, np.bincount(self.item, minlength=len(self)).cumsum())
+
+    def _take(self, rows: Ints) -> Self:
+        starts = self._starts()
+        counts = starts[rows + 1] - starts[rows]
+        shift = starts[rows] - (counts.cumsum() - counts)
+        taken = np.arange(counts.sum()) + np.repeat(shift, counts)
+        return self._replace(
+            items=self.items[rows],
+            settled=self.settled[rows],
+            item=np.repeat(np.arange(len(rows), dtype=np.int32), counts),
+            rater=self.rater[taken],
+            answer=self.answer[taken],
+            weight=self.weight[taken],
+            confidence=None if self.confidence is None else self.confidence[taken],
+        )
+
+    def _as_array(self) -> Floats:
+        return self.to_fuzzy().degrees
+
+    def __repr__(self) -> str:
+        return (
+            f"Ratings({len(self):,} items, {len(self.raters):,} raters, "
+            f"{len(self.item):,} answers; classes {listed(self.classes)})"
+        )
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    if sparse.issparse(table):
+        raise InputError(
+            "A sparse matrix cannot tell 0 from blank; use Ratings.from_long."
+        )
+    return pd.DataFrame(table)
+
+
+def _positions(column: Any, name: str, order: Any) -> tuple[Ints, Array]:
+    """Return each row's position among the names, and the names."""
+    codes, names = pd.factorize(column, sort=True)
+    if (codes < 0).any():
+        raise RowError(first_row(codes, -1), f"the {name} is blank; fill it in.")
+    if order is None:
+        return codes, np.array(names)
+    order = pd.Index(as_column(order))
+    if order.has_duplicates:
+        row = int(order.duplicated().argmax())
+        raise InputError(f"items holds {order[row]!r} twice; list each item once.")
+    codes = order.get_indexer(pd.Index(names))[codes]
+    if (codes < 0).any():
+        row = first_row(codes, -1)
+        raise RowError(
+            row,
+            f"item {str(column[row])!r} is not in items; add it, or drop the answer.",
+        )
+    return codes, order.to_numpy(copy=True)
+
+
+def _check_confidence(confidence: Any) -> Floats:
+    cells = pd.Series(confidence)
+    sure = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    blank = (cells.isna() | cells.eq("")).to_numpy(bool)
+    if (invalid := ~((sure >= 0) & (sure <= 1) | blank)).any():
+        row = int(invalid.argmax())
+        raise RowError(row, f"the confidence is {cells[row]}; use a number in [0, 1].")
+    return np.where(blank, 1.0, sure)
