@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, measured: run `python -m benchmarks.NAME DATA`."""

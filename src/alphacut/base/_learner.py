@@ -1,0 +1,137 @@
+"""The root of every estimator: features in, and the model file."""
+
+from collections.abc import Sized
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from alphacut._errors import InputError, RowError
+from alphacut._state import State, Stored
+from alphacut.preprocessing import TableEncoder
+
+
+class Learner(BaseEstimator):
+    """An estimator that takes arrays or mixed data frames, with missing values."""
+
+    # Other types become the first of these.
+    _dtypes: ClassVar[tuple[type, ...]] = (np.float64,)
+    # Whether sparse features reach the method as CSR, or are made dense.
+    _keeps_sparse: ClassVar[bool] = False
+    # Whether the fitted model, and so its file, holds training rows' features.
+    _holds_rows: bool = False
+    # scikit-learn's checks that cannot hold, each with the reason.
+    _failed_checks: ClassVar[dict[str, str]] = {}
+
+    encoder_: TableEncoder | None
+    n_features_in_: int
+
+    def _fit_features(self, X: Any) -> Any:
+        """Learn how to read the columns, and return them as a checked matrix."""
+        encoder = None
+        if isinstance(X, pd.DataFrame):
+            encoder = TableEncoder().fit(X)
+        features = self._checked(X, encoder, reset=True)
+        validate_data(self, X if encoder else features, skip_check_array=True)
+        self.encoder_ = encoder
+        return features
+
+    def _features(self, X: Any) -> Any:
+        """Read new rows as `fit` read its own."""
+        if not hasattr(self, "encoder_"):
+            check_is_fitted(self, "encoder_")
+        if self.encoder_ is not None and not isinstance(X, pd.DataFrame):
+            return self._checked(self._by_position(X), self.encoder_, reset=False)
+        return self._checked(X, self.encoder_, reset=False)
+
+    @property
+    def _n_encoded(self) -> int:
+        """How many columns `_features` returns."""
+        if self.encoder_ is None:
+            return self.n_features_in_
+        return len(self.encoder_.feature_names_)
+
+    def _by_position(self, X: Any) -> pd.DataFrame:
+        frame = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is "
+                f"expecting {self.n_features_in_} features as input."
+            )
+        frame.columns = getattr(self, "feature_names_in_", frame.columns)
+        return frame
+
+    def _checked(self, X: Any, encoder: TableEncoder | None, reset: bool) -> Any:
+        if encoder is not None:
+            X = encoder.transform(X)
+        is_ready = (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.size
+            and X.dtype.kind == "f"
+            and (reset or encoder is not None or X.shape[1] == self.n_features_in_)
+        )
+        # scikit-learn's validation costs more than predicting one row does.
+        if not is_ready:
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse="csr",
+                dtype=list(self._dtypes),
+                ensure_all_finite=False,
+            )
+        if sparse.issparse(X) and not self._keeps_sparse:
+            X = X.toarray()
+        if not sparse.issparse(X):
+            dtype = X.dtype if X.dtype in self._dtypes else self._dtypes[0]
+            X = np.ascontiguousarray(X, dtype=dtype)
+        _refuse_infinite(X)
+        return X
+
+    def _export(self) -> State:
+        """Return what prediction needs, under the model format's names."""
+        raise NotImplementedError
+
+    def _restore(self, stored: Stored) -> None:
+        """Take back what `_export` gave, checking every value."""
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+
+def check_lengths(features: Any, labels: Sized) -> None:
+    """Refuse labels that are not one for each row."""
+    if features.shape[0] != len(labels):
+        raise InputError(
+            f"X has {features.shape[0]:,} rows but y has {len(labels):,}; "
+            "give one label a row."
+        )
+
+
+def _refuse_infinite(X: Any) -> None:
+    infinite = np.isinf(X.data if sparse.issparse(X) else X)
+    if not infinite.any():
+        return
+    first = int(infinite.argmax())
+    if sparse.issparse(X):
+        row, column = (
+            int(np.searchsorted(X.indptr, first, "right")) - 1,
+            X.indices[first],
+        )
+    else:
+        row, column = divmod(first, X.shape[1])
+    raise RowError(
+        row,
+        f"the feature is infinite or too large for {X.dtype}; use a finite number, "
+        "or NaN if it is unknown.",
+        column,
+    )

@@ -1,0 +1,95 @@
+"""Features on one scale, with no missing values."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from alphacut._state import State, Stored
+from alphacut._typing import Floats
+
+
+class Standardizer:
+    """Scale columns to unit variance, and fill missing values with the mean.
+
+    Dense columns are centred too; sparse ones are not, so that they stay sparse.
+    Constant and empty columns become 0.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 5.0], [3.0, 5.0], [np.nan, 5.0]])
+    >>> Standardizer().fit(X).transform(X).tolist()
+    [[-1.0, 0.0], [1.0, 0.0], [0.0, 0.0]]
+    """
+
+    mean_: Floats
+    factor_: Floats
+    centred_: bool
+
+    def fit(self, X: Any, weights: Floats | None = None) -> Self:
+        """Measure each column, counting a row as often as its weight says."""
+        weights = np.ones(X.shape[0]) if weights is None else weights
+        self.centred_ = not sparse.issparse(X)
+        moments = _dense_moments if self.centred_ else _sparse_moments
+        self.mean_, variance = moments(X, weights)
+        spread = np.sqrt(np.maximum(variance, 0))
+        # What is left of a constant column after subtracting its mean is rounding.
+        varies = spread > 1e-12 * np.abs(self.mean_)
+        self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return a scaled copy, which is sparse only if `fit`'s input was too."""
+        if sparse.issparse(X) and not self.centred_:
+            X = sparse.csr_array(X, copy=True)
+            filled = np.where(np.isnan(X.data), self.mean_[X.indices], X.data)
+            X.data = (filled * self.factor_[X.indices]).astype(X.dtype)
+            return X
+        X = X.toarray() if sparse.issparse(X) else X
+        origin = self.mean_ * self.centred_
+        scaled = np.subtract(
+            X, origin, out=np.empty(X.shape, X.dtype), casting="same_kind"
+        )
+        np.copyto(scaled, self.mean_ - origin, "same_kind", where=np.isnan(scaled))
+        scaled *= self.factor_
+        return scaled
+
+    def to_state(self) -> State:
+        """Return what the model file keeps."""
+        return {"mean": self.mean_, "factor": self.factor_, "centred": self.centred_}
+
+    @classmethod
+    def from_state(cls, stored: Stored, n_features: int | None = None) -> Self:
+        """Rebuild from a model file."""
+        self = cls()
+        self.mean_ = stored.array("mean", np.float64, [n_features])
+        self.factor_ = stored.array("factor", np.float64, self.mean_.shape)
+        self.centred_ = stored.value("centred", bool)
+        return self
+
+
+def _dense_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
+    # Blocks keep the double-precision copies small.
+    step = max(1, 2**20 // X.shape[1])
+    blocks = [slice(start, start + step) for start in range(0, len(X), step)]
+
+    def total(origin: Any, power: int) -> Floats:
+        sums = np.zeros(X.shape[1])
+        for rows in blocks:
+            values = np.subtract(X[rows], origin, dtype=np.float64)
+            missing = np.isnan(values)
+            values = values**power
+            values[missing] = 0
+            sums += weights[rows] @ values
+        return sums
+
+    count = np.maximum(total(0, 0), np.finfo(np.float64).tiny)
+    mean = total(0, 1) / count
+    return mean, total(mean, 2) / count
+
+
+def _sparse_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
+    from sklearn.utils.sparsefuncs import mean_variance_axis
+
+    moments = mean_variance_axis(X.astype(np.float64), axis=0, weights=weights)
+    return np.nan_to_num(moments[0]), np.nan_to_num(moments[1])
