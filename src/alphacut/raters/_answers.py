@@ -1,0 +1,98 @@
+"""Ratings, indexed so that a model's size follows the answers and not the raters."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from alphacut._errors import InputError
+from alphacut._typing import Floats, Ints
+from alphacut.labels import Ratings
+
+
+def check_ratings(ratings: object) -> Ratings:
+    """Refuse anything but `Ratings`, naming their constructors."""
+    if not isinstance(ratings, Ratings):
+        raise InputError(
+            f"Expected Ratings, not {type(ratings).__name__}. Use Ratings(table) for a "
+            "table of items by raters, or Ratings.from_long(item, rater, label)."
+        )
+    return ratings
+
+
+def split_answers(ratings: Ratings) -> tuple[sparse.csr_array, Floats]:
+    """Split each distinct answer into the classes that it names and its certainty.
+
+    The lowest degree is what an answer leaves to every class, so ``cat:0.8`` names
+    cat with certainty 0.8, and ``?`` names nothing.
+    """
+    floor = ratings.answers.min(axis=1, keepdims=True, initial=1.0)
+    named = (ratings.answers - floor) / np.where(floor < 1, 1 - floor, 1)
+    return sparse.csr_array(named), 1 - floor[:, 0]
+
+
+def class_shares(named: sparse.csr_array) -> sparse.csr_array:
+    """Divide each answer's one vote among the classes that it names."""
+    sizes = np.maximum(named.sum(axis=1), 1)
+    return sparse.csr_array(sparse.diags_array(1 / sizes) @ named)
+
+
+def answer_weights(ratings: Ratings, certainty: Floats) -> Floats:
+    """Weigh each answer by its confidence, relative to the usual one.
+
+    The confusion matrices already say how often a usual answer is right, so taking
+    confidence at face value would discount every answer twice.
+    """
+    confidence = certainty[ratings.answer]
+    if ratings.confidence is not None:
+        confidence = confidence * ratings.confidence
+    weights = ratings.weight * confidence
+    usual = weights @ confidence
+    return weights * (weights.sum() / usual) if usual else weights
+
+
+def raters_per_item(ratings: Ratings, weights: Floats) -> Ints:
+    """Count the different raters whose answers on each item have any weight."""
+    votes = np.bincount(ratings.item, ratings.weight * (weights > 0), len(ratings))
+    return np.ceil(votes - 1e-9).astype(np.intp)
+
+
+class AnswerIndex:
+    """The answers, grouped into cells and pairs.
+
+    A *cell* is a rater with one distinct answer, and a *pair* is a rater with one
+    class that they ever name: a column of their confusion matrix. An *entry* joins a
+    cell to one of its pairs. Where every answer is one class, the three coincide.
+    """
+
+    def __init__(self, ratings: Ratings) -> None:
+        n_answers, n_classes = ratings.answers.shape
+        self.named, certainty = split_answers(ratings)
+        self.weights = answer_weights(ratings, certainty)
+        self.starts = np.zeros(len(ratings) + 1, dtype=np.int64)
+        np.cumsum(
+            np.bincount(ratings.item, minlength=len(ratings)), out=self.starts[1:]
+        )
+
+        key = ratings.rater.astype(np.int64) * n_answers + ratings.answer
+        self.cell, cells = pd.factorize(key)
+        self.cell_rater, cell_answer = np.divmod(cells, max(n_answers, 1))
+
+        entries = self.named[cell_answer].tocoo()
+        self.entry_cell, self.entry_degree = entries.row, entries.data
+        key = self.cell_rater[entries.row] * n_classes + entries.col
+        self.entry_pair, pairs = pd.factorize(key)
+        self.pair_rater, self.pair_class = np.divmod(pairs, n_classes)
+        self.cell_pairs = sparse.csr_array(
+            (entries.data, (entries.row, self.entry_pair)), (len(cells), len(pairs))
+        )
+        self.is_crisp = len(cells) == len(pairs) == entries.nnz and np.array_equal(
+            entries.row, np.arange(len(cells))
+        )
+        self.lowest_degree = np.ones(len(cells))
+        np.minimum.at(self.lowest_degree, entries.row, entries.data)
+
+
+def summing(group: Ints, n_groups: int) -> sparse.csr_array:
+    """Return the matrix whose product adds up the rows of each group."""
+    rows = np.arange(len(group))
+    return sparse.csr_array((np.ones(len(group)), (group, rows)), (n_groups, len(rows)))

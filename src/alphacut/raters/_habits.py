@@ -1,0 +1,165 @@
+"""What to expect of a rater: the pool's confusions, bent by a few habits of their own.
+
+A rater's confusion matrix has K² entries and most raters give few answers, so each
+matrix is shrunk toward one of these. Arrays called `counts` are pairs x true classes,
+`totals` are raters x true classes, and `pool` is true x named classes.
+"""
+
+import numpy as np
+
+from alphacut._typing import Floats, Ints
+from alphacut.raters._answers import summing
+
+# Before any answer is seen, a rater is taken to be this far from chance to perfect.
+PRIOR_SKILL = 0.6
+# The pseudo-answers behind each prior.
+POOL_PRIOR = 2.0
+POOL_ROW_PRIOR = 5.0
+LIKING_PRIOR = 5.0
+COIN_PRIOR = 3.0
+# How widely raters' habits spread around the pool's, on the log-odds scale.
+HABIT_VARIANCE = 1.0
+
+
+def one_coin(accuracy: Floats, named: Ints, n_classes: int) -> Floats:
+    """Return P(named | each true class) when every error is equally likely."""
+    accuracy = np.clip(accuracy, 1e-9, 1 - 1e-9)[:, None]
+    is_right = named[:, None] == np.arange(n_classes)
+    return np.where(is_right, accuracy, (1 - accuracy) / max(n_classes - 1, 1))
+
+
+def _pooled_accuracy(right: float, answers: float, n_classes: int) -> float:
+    expected = PRIOR_SKILL + (1 - PRIOR_SKILL) / n_classes
+    return (right + POOL_PRIOR * expected) / (answers + POOL_PRIOR)
+
+
+def _normalised(rows: Floats) -> Floats:
+    return rows / rows.sum(axis=1, keepdims=True)
+
+
+class Habits:
+    """The one-coin model: raters differ only in how often they are right."""
+
+    def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
+        self.rater, self.named = rater, named
+        self.n_raters, self.n_classes = n_raters, n_classes
+        self.by_class = summing(named, n_classes)
+
+    def _right(self, counts: Floats) -> Floats:
+        right = counts[np.arange(len(counts)), self.named]
+        return np.bincount(self.rater, right, self.n_raters)
+
+    def _plain_pool(self, pooled: Floats) -> Floats:
+        accuracy = _pooled_accuracy(np.trace(pooled), pooled.sum(), self.n_classes)
+        classes = np.arange(self.n_classes)
+        return one_coin(np.full(self.n_classes, accuracy), classes, self.n_classes)
+
+    def _pool(self, counts: Floats) -> Floats:
+        pooled = (self.by_class @ counts).T
+        return _normalised(pooled + POOL_ROW_PRIOR * self._plain_pool(pooled))
+
+    def update(self, counts: Floats, totals: Floats) -> None:
+        """Move the habits toward those that explain the counts best."""
+        right, answers = self._right(counts), totals.sum(axis=1)
+        usual = _pooled_accuracy(right.sum(), answers.sum(), self.n_classes)
+        self.accuracy = (right + COIN_PRIOR * usual) / (answers + COIN_PRIOR)
+
+    def expect(self, rater: Ints, named: Ints) -> Floats:
+        """Return P(the rater names the class | each true class), a row per pair."""
+        return one_coin(self.accuracy[rater], named, self.n_classes)
+
+
+class NominalHabits(Habits):
+    """Raters differ in skill, and in the classes that they like to name."""
+
+    def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
+        super().__init__(rater, named, n_raters, n_classes)
+        self.skill = np.zeros(n_raters)
+        self.liking = np.ones((n_raters, n_classes))
+
+    def _normalise(self) -> Floats:
+        """Set each row's normaliser, and return its share of right answers."""
+        plain = self.liking * np.diag(self.pool)
+        self.bonus = plain * np.expm1(self.skill)[:, None]
+        self.normaliser = self.liking @ self.pool.T + self.bonus
+        return (plain + self.bonus) / self.normaliser
+
+    def update(self, counts: Floats, totals: Floats) -> None:
+        self.pool = self._pool(counts)
+        right = self._normalise()
+        slope = self._right(counts) - np.einsum("rk,rk->r", totals, right)
+        curvature = np.einsum("rk,rk->r", totals, right * (1 - right))
+        step = (slope * HABIT_VARIANCE - self.skill) / (curvature * HABIT_VARIANCE + 1)
+        self.skill += np.clip(step, -1, 1)
+
+        self._normalise()
+        scaled = totals / self.normaliser
+        exposure = scaled @ self.pool + scaled * self.bonus / self.liking
+        seen = np.zeros_like(self.liking)
+        seen[self.rater, self.named] = counts.sum(axis=1)
+        self.liking = (seen + LIKING_PRIOR) / (exposure + LIKING_PRIOR)
+        self._normalise()
+
+    def expect(self, rater: Ints, named: Ints) -> Floats:
+        rows = self.pool.T[named] * self.liking[rater, named][:, None]
+        rows[np.arange(len(named)), named] += self.bonus[rater, named]
+        return rows / self.normaliser[rater]
+
+
+class OrdinalHabits(Habits):
+    """Near misses are likelier, and raters differ in skill, spread and leniency."""
+
+    def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
+        super().__init__(rater, named, n_raters, n_classes)
+        self.habits = np.zeros((n_raters, 3))
+        grades = np.arange(n_classes)
+        self.misses = np.arange(1 - n_classes, n_classes)
+        # Where each (true, named) pair of grades lies in `misses`.
+        self.miss = grades - grades[:, None] + n_classes - 1
+
+    def _plain_pool(self, pooled: Floats) -> Floats:
+        distance = np.abs(self.misses[self.miss])
+        seen = np.bincount(distance.ravel(), pooled.ravel())
+        chances = np.bincount(distance.ravel(), pooled.sum(axis=1).repeat(len(pooled)))
+        decay = 0.25 ** np.arange(self.n_classes) + 1e-6
+        rate = (seen + POOL_PRIOR * decay / 1.5) / (chances + POOL_PRIOR)
+        return _normalised(np.minimum.accumulate(rate)[distance])
+
+    def update(self, counts: Floats, totals: Floats) -> None:
+        self.pool = self._pool(counts)
+        pool_by_miss = np.zeros((self.n_classes, len(self.misses)))
+        np.put_along_axis(pool_by_miss, self.miss, self.pool, axis=1)
+        usual_miss = max((pool_by_miss @ np.abs(self.misses)).mean(), 1)
+        size = np.clip(self.misses / usual_miss, -3, 3)
+        traits = np.column_stack([self.misses == 0, np.abs(size), size])
+
+        seen = np.column_stack(
+            [
+                np.bincount(
+                    self.rater,
+                    np.einsum("pk,pk->p", counts, trait[self.miss.T][self.named]),
+                    self.n_raters,
+                )
+                for trait in traits.T
+            ]
+        )
+        tilt = np.exp(self.habits @ traits.T)
+        normaliser = tilt @ pool_by_miss.T
+        expected = tilt * ((totals / normaliser) @ pool_by_miss)
+        means = np.stack(
+            [(tilt * t) @ pool_by_miss.T / normaliser for t in traits.T], 2
+        )
+        products = (traits[:, :, None] * traits[:, None, :]).reshape(len(traits), -1)
+        curvature = (expected @ products).reshape(-1, 3, 3)
+        curvature -= (means * totals[:, :, None]).transpose(0, 2, 1) @ means
+        slope = seen - expected @ traits - self.habits / HABIT_VARIANCE
+        step = np.linalg.solve(curvature + np.eye(3) / HABIT_VARIANCE, slope[..., None])
+        # A full Newton step can overshoot far from the optimum.
+        self.habits += step[..., 0] / np.maximum(2 * np.abs(step).max(axis=1), 1)
+
+        self.tilt = np.exp(self.habits @ traits.T)
+        self.normaliser = self.tilt @ pool_by_miss.T
+
+    def expect(self, rater: Ints, named: Ints) -> Floats:
+        tilt = self.tilt[rater[:, None], self.miss.T[named]]
+        return self.pool.T[named] * tilt / self.normaliser[rater]

@@ -1,0 +1,247 @@
+"""The two steps of expectation-maximisation over raters' confusion matrices."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from alphacut._errors import InputError, check_choice
+from alphacut._jit import kernel
+from alphacut._typing import Floats, Ints
+from alphacut.labels import Ratings
+from alphacut.raters._answers import (
+    AnswerIndex,
+    check_ratings,
+    raters_per_item,
+    summing,
+)
+from alphacut.raters._habits import Habits, NominalHabits, OrdinalHabits, one_coin
+
+HABITS = {"full": NominalHabits, "one-coin": Habits, "ordinal": OrdinalHabits}
+# So many pseudo-answers that real ones change nothing.
+FIXED = 1e15
+LEAST_LIKELIHOOD = 1e-200
+
+
+@kernel(fastmath=True)
+def _count(
+    starts: Ints, cell: Ints, weights: Floats, proba: Floats, counts: Floats
+) -> None:
+    for item in range(proba.shape[0]):
+        for answer in range(starts[item], starts[item + 1]):
+            row, weight = cell[answer], weights[answer]
+            for k in range(proba.shape[1]):
+                counts[row, k] += weight * proba[item, k]
+
+
+@kernel(fastmath=True)
+def _multiply_answers(
+    starts: Ints,
+    cell: Ints,
+    cell_rater: Ints,
+    powers: Floats,
+    weights: Floats,
+    lowest_degree: Floats,
+    proba: Floats,
+    named: Floats,
+    totals: Floats,
+    likelihood: Floats,
+) -> None:
+    n_classes = proba.shape[1]
+    for item in range(proba.shape[0]):
+        for k in range(n_classes):
+            likelihood[item, k] = 1.0
+        last = starts[item + 1] - 1
+        for answer in range(starts[item], last + 1):
+            row, power, weight = cell[answer], powers[answer], weights[answer]
+            rater, share = cell_rater[row], lowest_degree[row]
+            if power == 1.0:
+                for k in range(n_classes):
+                    own = weight * proba[item, k]
+                    likelihood[item, k] *= max(named[row, k] - share * own, 1e-9) / (
+                        totals[rater, k] - own
+                    )
+            elif power > 0.0:
+                for k in range(n_classes):
+                    own = weight * proba[item, k]
+                    chance = max(named[row, k] - share * own, 1e-9) / (
+                        totals[rater, k] - own
+                    )
+                    likelihood[item, k] *= max(chance**power, 1e-20)
+            if (last - answer) % 8 == 0:
+                largest = 1e-300
+                for k in range(n_classes):
+                    largest = max(largest, likelihood[item, k])
+                for k in range(n_classes):
+                    scaled = likelihood[item, k] / largest
+                    likelihood[item, k] = max(scaled, LEAST_LIKELIHOOD)
+
+
+class RaterModel:
+    """Each rater's confusion matrix, for use inside a reweighting loop.
+
+    Call `fit` with the items' current class probabilities, multiply `likelihood` by a
+    class prior or by a prediction from features, normalise, and repeat.
+
+    Parameters
+    ----------
+    ratings : Ratings
+        The answers. Their known accuracies and settled items are held fixed.
+    model : {"auto", "full", "one-coin", "ordinal"}, default="auto"
+        As in `DawidSkene`.
+    shrinkage : float, default=10
+        As in `DawidSkene`.
+    sample_weight : array-like of shape (n_items,), optional
+        How much each item counts toward the confusion matrices.
+
+    Attributes
+    ----------
+    n_raters_per_item : ndarray of shape (n_items,)
+        How many raters said anything about each item.
+
+    Examples
+    --------
+    >>> from alphacut import Ratings
+    >>> ratings = Ratings([["cat", "cat", "dog"], ["dog", "dog", "dog"]])
+    >>> model = RaterModel(ratings).fit([[1, 0], [0, 1]])
+    >>> model.likelihood().argmax(axis=1).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        ratings: Ratings,
+        model: str = "auto",
+        *,
+        shrinkage: float = 10.0,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        self.ratings = check_ratings(ratings)
+        check_choice("model", model, ["auto", *HABITS])
+        if not 0 < shrinkage <= FIXED:
+            raise InputError(f"shrinkage is {shrinkage}; choose a number above 0.")
+        if model == "auto":
+            is_graded = ratings.ordered and len(ratings.classes) > 2
+            model = "ordinal" if is_graded else "full"
+        self.model = model
+        self.shape = len(ratings), len(ratings.classes)
+        n_raters = len(ratings.raters)
+
+        self._index = index = AnswerIndex(ratings)
+        self._weights = index.weights
+        if sample_weight is not None:
+            self._weights = index.weights * np.asarray(sample_weight)[ratings.item]
+        self.n_raters_per_item = raters_per_item(ratings, index.weights)
+        self._settled = np.flatnonzero(ratings.settled >= 0)
+        self._is_known = ~np.isnan(ratings.known_accuracy)
+        is_fixed = self._is_known | (model == "one-coin")
+        self._strength = np.where(is_fixed, FIXED, shrinkage)[:, None]
+        self._by_rater = summing(index.pair_rater, n_raters)
+        self._by_pair = summing(index.entry_pair, len(index.pair_rater))
+        self._habits = HABITS[model](
+            index.pair_rater, index.pair_class, n_raters, self.shape[1]
+        )
+        self._is_fitted = False
+
+    def votes(self) -> Floats:
+        """Return each item's shares of the vote, which are where a loop starts."""
+        shares = np.maximum(self._index.named.sum(axis=1), 1)[self.ratings.answer]
+        index = self._index
+        votes = (
+            sparse.csr_array(
+                (index.weights / shares, self.ratings.answer, index.starts),
+                (self.shape[0], index.named.shape[0]),
+            )
+            @ index.named
+        ).toarray()
+        votes += 1e-12
+        return self._settle(votes / votes.sum(axis=1, keepdims=True), 0.0)
+
+    def fit(self, proba: ArrayLike) -> Self:
+        """Estimate the confusions from items x classes probabilities (the M step)."""
+        self._proba = self._settle(np.array(proba, dtype=np.float64, order="C"), 0.0)
+        index = self._index
+        by_cell = np.zeros((len(index.cell_rater), self.shape[1]))
+        _count(index.starts, index.cell, self._weights, self._proba, by_cell)
+        # Later calls start from the last habits, which are nearly right already.
+        for _ in range(1 if self._is_fitted else 4):
+            self._counts = self._split_sets(by_cell)
+            totals = self._by_rater @ self._counts
+            self._habits.update(self._counts, totals)
+            prior = self._expect(index.pair_rater, index.pair_class)
+            self._named = self._counts + self._strength[index.pair_rater] * prior
+            self._totals = totals + self._strength
+            self._is_fitted = True
+        return self
+
+    def likelihood(self) -> Floats:
+        """Return P(an item's answers | class), over its largest value (the E step).
+
+        Each item is judged by confusion matrices that leave it out, so a rater's few
+        answers cannot confirm themselves. Unrated items have all ones.
+        """
+        index = self._index
+        likelihood = np.empty(self.shape)
+        _multiply_answers(
+            index.starts,
+            index.cell,
+            index.cell_rater,
+            index.weights,
+            self._weights,
+            index.lowest_degree,
+            self._proba,
+            index.cell_pairs @ self._named,
+            self._totals,
+            likelihood,
+        )
+        return self._settle(likelihood, LEAST_LIKELIHOOD)
+
+    def confusion(self, raters: ArrayLike | None = None) -> Floats:
+        """Return P(answer | true class) as raters x true x answered classes.
+
+        `raters` holds positions, and is all raters by default.
+        """
+        n_raters, n_classes = self._totals.shape
+        chosen = np.arange(n_raters)[
+            slice(None) if raters is None else np.ravel(raters)
+        ]
+        matrices = np.empty((len(chosen), n_classes, n_classes))
+        for named in range(n_classes):
+            column = self._strength[chosen] * self._expect(
+                chosen, np.full(len(chosen), named)
+            )
+            pairs = np.flatnonzero(self._index.pair_class == named)
+            pair_of = np.full(n_raters, -1)
+            pair_of[self._index.pair_rater[pairs]] = pairs
+            is_seen = pair_of[chosen] >= 0
+            column[is_seen] += self._counts[pair_of[chosen][is_seen]]
+            matrices[:, :, named] = column / self._totals[chosen]
+        return matrices
+
+    def _settle(self, rows: Floats, others: float) -> Floats:
+        if rows.shape != self.shape:
+            raise InputError(
+                f"The probabilities have shape {rows.shape}; pass {self.shape}, "
+                "items by classes."
+            )
+        rows[self._settled] = others
+        rows[self._settled, self.ratings.settled[self._settled]] = 1.0
+        return rows
+
+    def _expect(self, rater: Ints, named: Ints) -> Floats:
+        prior = self._habits.expect(rater, named)
+        known = np.flatnonzero(self._is_known[rater])
+        accuracy = self.ratings.known_accuracy[rater[known]]
+        prior[known] = one_coin(accuracy, named[known], self.shape[1])
+        return prior
+
+    def _split_sets(self, by_cell: Floats) -> Floats:
+        """Divide a set's count among its classes, as the last confusions explain it."""
+        index = self._index
+        if index.is_crisp:
+            return by_cell
+        named = self._named if self._is_fitted else np.ones((self._by_pair.shape[0], 1))
+        parts = index.entry_degree[:, None] * named[index.entry_pair]
+        parts /= (index.cell_pairs @ named)[index.entry_cell]
+        return self._by_pair @ (parts * by_cell[index.entry_cell])
