@@ -1,0 +1,101 @@
+"""Columns of categories, and their indicator features."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alphacut._typing import Floats, Ints
+from alphacut.preprocessing._cells import (
+    NA_WORDS,
+    Text,
+    cell_text,
+    fold,
+    is_slip,
+    matches,
+    variant_spellings,
+    without,
+)
+from alphacut.preprocessing._hints import Hints
+
+# Rarer categories share one feature, so that a postcode does not add thousands.
+_MOST_INDICATORS = 64
+
+
+def read_categories(cells: Text, hints: Hints) -> tuple[pd.Categorical, dict[str, str]]:
+    """Read text as categories; also give each slip and the spelling it joined."""
+    words = set(NA_WORDS | {"?"}) - {word.lower() for word in hints.not_missing}
+    others = without(cells.unique(), ["na"]).drop_null()
+    if len(others) and matches(others, "^[A-Z]{2,4}$").all():
+        # Beside EU or DE, NA is a place.
+        words.discard("na")
+    coded = without(cells, [*words, *hints.missing]).dictionary_encode()
+    names = coded.dictionary.to_pylist()
+    codes = coded.indices.fill_null(-1).to_numpy()
+    counts = dict(zip(names, np.bincount(codes + 1)[1:].tolist(), strict=True))
+    slips = {
+        name: usual
+        for usual, *others in variant_spellings(counts)
+        for name in others
+        if is_slip(name, usual, counts)
+    }
+    levels = pd.Index(sorted(counts.keys() - slips.keys()))
+    recode = np.append(
+        levels.get_indexer([slips.get(name, name) for name in names]), -1
+    )
+    return pd.Categorical.from_codes(recode[codes], levels), slips
+
+
+def _loose(name: str) -> str:
+    # Other programs turn 007 into 7 on the way to a frame.
+    return re.sub(r"^0+(?=\d+$)", "", fold(name))
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column's categories. The first `indicators` get a 0/1 feature each.
+
+    Any others share a feature that holds their position, which trees can split.
+    """
+
+    names: Sequence[str]
+    indicators: int
+
+    @classmethod
+    def of(cls, values: pd.Categorical) -> "Levels":
+        """Choose the features for a column."""
+        names = [cell_text(level) or "" for level in values.categories]
+        if values.ordered:
+            return cls(names, 0)
+        counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(names) + 1)
+        blanks, counts = counts[0], counts[1:]
+        seen = sorted(np.flatnonzero(counts), key=lambda level: fold(names[level]))
+        if len(seen) > _MOST_INDICATORS:
+            # A value seen once teaches nothing, and may identify its row.
+            repeated = [level for level in seen if counts[level] > 1]
+            seen = sorted(repeated or seen, key=lambda level: -counts[level])
+        two_sided = len(seen) == 2 and not blanks
+        indicators = 0 if two_sided else min(len(seen), _MOST_INDICATORS)
+        return cls([names[level] for level in seen], indicators)
+
+    def feature_names(self, column: str) -> list[str]:
+        """Name the features."""
+        names = [f"{column}={name}" for name in self.names[: self.indicators]]
+        return names + [column] * (self.indicators < len(self.names))
+
+    def encode(self, names: Sequence[str], codes: Ints, out: Floats) -> None:
+        """Fill `out` for rows given as codes into `names`, with -1 for a blank."""
+        known = self._positions
+        positions = [known.get(name, known.get(_loose(name), -1)) for name in names]
+        levels = np.array([*positions, -1])[codes]
+        out[:, : self.indicators] = levels[:, None] == np.arange(self.indicators)
+        if self.indicators < len(self.names):
+            out[:, -1] = np.where(levels < 0, np.nan, levels)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        exact = {name: level for level, name in enumerate(self.names)}
+        return {_loose(name): level for name, level in exact.items()} | exact

@@ -1,0 +1,118 @@
+"""Cells as text: tidying, words for a missing value, and variant spellings."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alphacut._typing import Bools
+
+# An Arrow array of strings, in which a blank cell is null.
+Text = Any
+
+NA_WORDS = frozenset(
+    ["na", "n/a", "n.a.", "n.a", "nan", "null", "#n/a", "<na>", "\\n", "nat"]
+)
+# Among numbers these say "no value" too, while among words they may be one.
+NO_NUMBER_WORDS = NA_WORDS | {"none", "nil", "missing", "?", ".", "-", "--", "–", "—"}
+
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x{ad}\x{200b}\x{2060}\x{feff}]"
+_UNTIDY = r"^[ ']|[^ -~]| $"
+
+
+def cell_text(value: object) -> str | None:
+    """Write one value as a file would hold it."""
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, float):
+        if value != value:
+            return None
+        if value.is_integer() and abs(value) < 1e16:
+            return str(int(value))
+    return str(value)
+
+
+def as_text(column: Any) -> Text:
+    """Turn a pandas or Arrow column of any type into tidy text."""
+    if isinstance(column, pd.Series):
+        if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
+            column = pa.array(map(cell_text, column.tolist()), pa.large_string())
+        else:
+            column = pa.array(column)
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        column = pa.array(map(cell_text, column.to_pylist()), pa.large_string())
+    cells = column.cast(pa.large_string())
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    if matches(cells, _UNTIDY).any():
+        cells = pc.replace_substring_regex(cells, _INVISIBLE, "")
+        cells = _compose_accents(pc.utf8_trim_whitespace(cells))
+        # The apostrophe with which a CSV file keeps text from being a formula.
+        cells = pc.replace_substring_regex(cells, r"^'([=+@-])", r"\1")
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _compose_accents(cells: Text) -> Text:
+    if not matches(cells, r"[\p{M}\x{1160}-\x{11ff}]").any():
+        return cells
+    composed = (
+        cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()
+    )
+    return pa.array(composed, cells.type)
+
+
+def matches(cells: Text, pattern: str) -> Bools:
+    """Tell which cells hold a regular expression; blanks do not."""
+    found = pc.match_substring_regex(cells, pattern).fill_null(False)
+    return found.to_numpy(zero_copy_only=False)
+
+
+def is_filled(cells: Text) -> Bools:
+    """Tell which cells are not blank."""
+    return cells.is_valid().to_numpy(zero_copy_only=False)
+
+
+def without(cells: Text, words: Iterable[str]) -> Text:
+    """Blank the cells that are one of `words`, in any letter case."""
+    lowered = pa.array([word.lower() for word in words], cells.type)
+    if not len(lowered):
+        return cells
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), lowered), None, cells)
+
+
+def fold(name: str) -> str:
+    """Give the key that a name shares with its variant spellings."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r"(?<=\w)\.$", "", whole_number(plain))
+
+
+def whole_number(name: str) -> str:
+    """Drop the ".0" that programs add to whole numbers in a column with blanks."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", name)
+
+
+def fold_header(name: object) -> str:
+    """Give the key under which `Blood Pressure` finds `blood_pressure`."""
+    text = unicodedata.normalize("NFKC", str(name)).casefold()
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", text)
+
+
+def variant_spellings(counts: Mapping[str, int]) -> list[list[str]]:
+    """Group the spellings of each name that has several, commonest first."""
+    groups = defaultdict(list)
+    for name in sorted(counts, key=lambda name: (-counts[name], len(name), name)):
+        groups[fold(name)].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def is_slip(name: str, usual: str, counts: Mapping[str, int]) -> bool:
+    """Tell whether a spelling is a slip for the usual one, and no name of its own."""
+    if whole_number(name).split() == whole_number(usual).split():
+        return True
+    count, most = counts[name], counts[usual]
+    return count * 8 <= most or (count <= 2 and count * 2 <= most)

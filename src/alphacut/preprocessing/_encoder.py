@@ -1,0 +1,198 @@
+"""From a table's columns to a matrix of numbers."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from alphacut._errors import InputError
+from alphacut._state import State, Stored
+from alphacut._typing import Floats
+from alphacut.preprocessing._categories import Levels
+from alphacut.preprocessing._cells import as_text, cell_text
+from alphacut.preprocessing._columns import KINDS, ColumnReader, Spelling, find_columns
+from alphacut.preprocessing._dates import DATE_ORDERS
+from alphacut.preprocessing._hints import Hints
+from alphacut.preprocessing._typed import (
+    blank_codes,
+    check_finite,
+    native_values,
+    type_columns,
+)
+
+
+class TableEncoder:
+    """Turn a frame of numbers, categories, Booleans and dates into a float matrix.
+
+    Every learner passes a DataFrame through one of these. Text is read as what it
+    holds, dates become days since 1970, and categories become 0/1 features. Row
+    counters, ids and free text are left out, unless they have the category dtype or
+    are marked with `keep_columns`.
+
+    Attributes
+    ----------
+    columns_ : list of str
+        The columns that `transform` needs. They are matched by name.
+    feature_names_ : list of str
+        A name for each column of the matrix.
+    feature_columns_ : ndarray of shape (n_features,)
+        The position in `columns_` that each feature comes from.
+    left_out_ : dict
+        The reason for each column that is not used.
+    id_column_ : str or None
+        The name of the column that identified the training rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame(
+    ...     {"id": ["a", "b", "c"], "kg": ["1,5", "2", ""], "fur": ["red", "tan", "ash"]}
+    ... )
+    >>> encoder = TableEncoder().fit(frame)
+    >>> encoder.feature_names_, encoder.left_out_
+    (['kg', 'fur=ash', 'fur=red', 'fur=tan'], {'id': 'an id'})
+    >>> encoder.transform(pd.DataFrame({"fur": ["red"], "kg": ["1,250"]})).tolist()
+    [[1.25, 0.0, 1.0, 0.0]]
+    """
+
+    def fit(self, frame: pd.DataFrame, y: object = None) -> Self:
+        """Learn each column's kind, spelling and categories."""
+        if not len(frame):
+            raise InputError("The table has no rows.")
+        names = [str(name) for name in frame.columns]
+        find_columns(names, names)
+        if any(dtype.kind == "c" for dtype in frame.dtypes):
+            raise InputError("Complex data not supported; give real numbers.")
+        hints = Hints.of(frame)
+        # Columns without names are an array's, where every column is meant.
+        unnamed = [str(name) for name in frame.columns if not isinstance(name, str)]
+        columns = {str(name): column for name, column in frame.items()}
+        typed = type_columns(columns, replace(hints, keep=hints.keep + unnamed))
+        if not typed.values:
+            reasons = "; ".join(f"{n!r} is {why}" for n, why in typed.left_out.items())
+            raise InputError(
+                f"The table has no column to learn from{': ' * bool(reasons)}{reasons}. "
+                "Add features, or keep a column by name with --keep (in Python, "
+                "alphacut.preprocessing.keep_columns)."
+            )
+        levels = {
+            name: Levels.of(values)
+            for name, values in typed.values.items()
+            if isinstance(values, pd.Categorical)
+        }
+        self.left_out_ = typed.left_out
+        self._set(typed.spellings, levels, hints.missing, hints.id or typed.id)
+        return self
+
+    def transform(self, frame: pd.DataFrame) -> Floats:
+        """Return the rows x features matrix, with NaN for a missing number.
+
+        A blank or unseen category sets none of its column's features.
+        """
+        if frame.columns.tolist() != self.columns_:
+            frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
+        dtypes = set(frame.dtypes.tolist())
+        numeric = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes)
+        if numeric and self._plain:
+            single = dtypes == {np.dtype(np.float32)}
+            matrix = frame.to_numpy(np.float32 if single else np.float64)
+        else:
+            matrix = self._encode(frame)
+        check_finite(matrix, self.feature_names_)
+        return matrix
+
+    def fit_transform(self, frame: pd.DataFrame, y: object = None) -> Floats:
+        """Fit, and return the frame's matrix."""
+        return self.fit(frame).transform(frame)
+
+    def to_state(self) -> State:
+        """Give what a model file holds: names and spellings, and no row's id."""
+        columns: list[State] = []
+        for name, spelling in self._spellings.items():
+            shown = {key: value for key, value in vars(spelling).items() if value}
+            columns.append({"name": name, **shown})
+            if name in self._levels:
+                columns[-1]["categories"] = list(self._levels[name].names)
+                columns[-1]["indicators"] = self._levels[name].indicators
+        return {"columns": columns, "missing": self._missing, "id": self.id_column_}
+
+    @classmethod
+    def from_state(cls, stored: Stored) -> Self:
+        """Rebuild an encoder from a model file."""
+        spellings, levels = {}, {}
+        choices = {"decimal": (".", ","), "unit": None, "dates": DATE_ORDERS}
+        for column in stored.parts("columns"):
+            name = column.text("name")
+            column.require(name not in spellings, "repeats a column")
+            shown = {k: column.text(k, choices[k]) for k in choices if column.has(k)}
+            spellings[name] = Spelling(column.text("kind", KINDS), **shown)
+            if spellings[name].kind == "category":
+                names = _texts(column, "categories")
+                levels[name] = Levels(
+                    names, column.integer("indicators", 0, len(names))
+                )
+        encoder = cls()
+        encoder.left_out_ = {}
+        id_column = stored.text("id") if stored.has("id") else None
+        encoder._set(spellings, levels, _texts(stored, "missing"), id_column)
+        return encoder
+
+    def _set(
+        self,
+        spellings: dict[str, Spelling],
+        levels: dict[str, Levels],
+        missing: list[str],
+        id_column: str | None,
+    ) -> None:
+        self._spellings, self._levels, self._missing = spellings, levels, missing
+        kinds = {spelling.kind for spelling in spellings.values()}
+        self._plain = not missing and kinds <= {"number", "boolean"}
+        self.id_column_ = id_column
+        self.columns_ = list(spellings)
+        names = [
+            levels[name].feature_names(name) if name in levels else [name]
+            for name in spellings
+        ]
+        self.feature_names_ = [name for group in names for name in group]
+        self.feature_columns_ = np.repeat(np.arange(len(names)), list(map(len, names)))
+
+    def _encode(self, frame: pd.DataFrame) -> Floats:
+        hints = Hints.of(frame)
+        hints = replace(hints, missing=hints.missing + self._missing)
+        columns = dict(zip(self.columns_, (c for _, c in frame.items()), strict=True))
+        native, texts = {}, {}
+        for name, column in columns.items():
+            if name not in self._levels:
+                found = native_values(column)
+                is_date = self._spellings[name].kind == "date"
+                if found is not None and (found[1] == "date") == is_date:
+                    native[name] = found[0]
+                else:
+                    texts[name] = as_text(column)
+        reader = ColumnReader(texts, hints, list(self._spellings.values()))
+        matrix = np.empty((len(frame), len(self.feature_names_)), order="F")
+        starts = np.searchsorted(self.feature_columns_, np.arange(len(columns) + 1))
+        for index, (name, column) in enumerate(columns.items()):
+            out = matrix[:, starts[index] : starts[index + 1]]
+            if name in self._levels:
+                self._levels[name].encode(*_coded(column), out)
+                continue
+            if name in texts:
+                native[name], _ = reader.read(name, self._spellings[name])
+            out[:, 0] = blank_codes(native.pop(name), hints.missing)
+        return matrix
+
+
+def _coded(column: pd.Series) -> tuple[list[str], np.ndarray]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = [cell_text(level) or "" for level in column.cat.categories]
+        return names, column.array.codes
+    coded = as_text(column).dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy()
+
+
+def _texts(stored: Stored, name: str) -> list[str]:
+    texts: list[str] = stored.value(name, list)
+    stored.require(all(isinstance(text, str) for text in texts), f"has bad {name!r}")
+    return texts

@@ -1,0 +1,74 @@
+"""What is known about a frame's columns, carried by the frame itself."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from alphacut._errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Hints:
+    """How to read a frame's columns.
+
+    Estimators take no reading options, so these ride in `DataFrame.attrs`, which
+    follows a frame into folds. They are one string there, since pandas copies the
+    attributes at every step and writes them into Parquet files.
+    """
+
+    id: str | None = None
+    keep: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    not_missing: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    dates: str | None = None
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Hints":
+        """Return the hints that a frame carries."""
+        return cls(**json.loads(frame.attrs.get("alphacut", "{}")))
+
+    def attach(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return a shallow copy of the frame that carries these hints."""
+        frame = frame.copy(deep=False)
+        frame.attrs = {**frame.attrs, "alphacut": json.dumps(vars(self))}
+        return frame
+
+
+def keep_columns(frame: pd.DataFrame, names: str | Iterable[str]) -> pd.DataFrame:
+    """Mark columns as features although they look like counters, ids or free text.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The features.
+    names : str or iterable of str
+        Columns to keep.
+
+    Returns
+    -------
+    DataFrame
+        The same data, marked. The mark survives row selection, and so cross-validation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from alphacut.preprocessing import TableEncoder
+    >>> frame = pd.DataFrame({"index": [3, 1, 2], "size": [0.5, 0.1, 0.3]})
+    >>> TableEncoder().fit(frame).columns_
+    ['size']
+    >>> TableEncoder().fit(keep_columns(frame, "index")).columns_
+    ['index', 'size']
+    """
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in frame.columns:
+            raise InputError(
+                f"There is no column {name!r} to keep.{suggest(name, frame.columns)}"
+            )
+    hints = Hints.of(frame)
+    return replace(hints, keep=[*hints.keep, *map(str, names)]).attach(frame)

@@ -1,0 +1,114 @@
+"""Numbers as people write them: decimal commas, thousands marks, signs and units."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alphacut._errors import RowError
+from alphacut._typing import Bools, Floats
+from alphacut.preprocessing._cells import Text, matches
+
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_PLAIN = rf"(?i)^[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
+_TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_UNIT = (
+    r"^(?P<sign>[+-]?)(?P<before>\p{Sc}?) ?(?P<number>[+(-]?[\d.,' ]*\d\)?)"
+    r"(?P<after> ?[%\p{Sc}]| ?°[CF]?|[kmcμ]?[gm]|m[lLs]| \pL[\pL/%\d]{0,7}|)$"
+)
+
+
+def _written_with(mark: str) -> str:
+    point, group = (r"\.", ",") if mark == "." else (",", r"\.")
+    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d\d)*(?:[{group} ']\d{{3}})+"
+    return rf"^[+-]?(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+){_EXPONENT}$"
+
+
+def plain_numbers(cells: Text, mark: str = ".") -> Floats | None:
+    """Read cells that hold nothing but digits and `mark`, else give None."""
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        # A cast is slow to fail on many cells, so a few go first.
+        cells[:16].cast(pa.float64())
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _standard_signs(cells: Text) -> Text:
+    if not matches(cells, r"[^ -~]|^\(|-$").any():
+        return cells
+    cells = pc.utf8_normalize(cells, "NFKC")
+    for pattern, standard in [
+        ("^[−–]", "-"),
+        ("’", "'"),
+        (r"^\(([\d.,' ]+)\)$", r"-\1"),
+        (r"^([\d.,' ]+)-$", r"-\1"),
+    ]:
+        cells = pc.replace_substring_regex(cells, pattern, standard)
+    return cells
+
+
+def split_units(cells: Text) -> tuple[Text, Text]:
+    """Split `$5`, `5 kg` and `5%` into number and unit; other cells have unit ""."""
+    cells = _standard_signs(cells)
+    parts = pc.extract_regex(cells, _UNIT)
+    sign, before, number, after = parts.flatten()
+    nothing = pa.scalar("", cells.type)
+    numbers = pc.binary_join_element_wise(sign, number, nothing)
+    units = pc.binary_join_element_wise(before, pc.utf8_ltrim(after, " "), nothing)
+    return _standard_signs(pc.coalesce(numbers, cells)), units.fill_null("")
+
+
+def is_number(cells: Text) -> Bools:
+    """Tell which cells are numbers under either decimal mark."""
+    return matches(cells, f"{_written_with('.')}|{_written_with(',')}|{_PLAIN}")
+
+
+def marks_shown(columns: Iterable[Text]) -> set[str]:
+    """Give the decimal marks that some cell proves, as `1,5` does and `1,500` not."""
+    shown = set()
+    for cells in columns:
+        point, comma = (matches(cells, _written_with(mark)) for mark in ".,")
+        shown |= {"."} if (point & ~comma).any() else set()
+        shown |= {","} if (comma & ~point).any() else set()
+    return shown
+
+
+def read_numbers(cells: Text, mark: str | None, column: object) -> Floats:
+    """Read cells as numbers, with NaN for those that are none.
+
+    `mark` settles the cells that can be read two ways. Without it `1.500` is one and
+    a half, as in any program's output, and `1,500` is an error.
+    """
+    values = plain_numbers(cells, mark or ".")
+    if values is not None:
+        return values
+    shown = marks_shown([cells])
+    unsettled = matches(cells, _TWO_WAYS)
+    if mark is None and unsettled.any():
+        if len(shown) < 2:
+            unsettled = unsettled & matches(cells, ",")
+        for row in np.flatnonzero(unsettled)[:1]:
+            cell = cells[row].as_py()
+            raise RowError(
+                row,
+                f"{cell!r} may be {cell.replace(',', '.')} or "
+                f"{cell.replace(',', '').replace('.', '')}. Name the decimal mark with "
+                "--decimal , or --decimal .",
+                column,
+            )
+    comma = matches(cells, _written_with(","))
+    if mark != ",":
+        comma = comma & ~matches(cells, _written_with("."))
+    with_point = pc.if_else(
+        comma,
+        pc.replace_substring(pc.replace_substring_regex(cells, "[. ']", ""), ",", "."),
+        pc.replace_substring_regex(cells, "[, ']", ""),
+    )
+    readable = pc.if_else(is_number(cells), with_point, None)
+    return readable.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -1,0 +1,99 @@
+"""Telling counters, ids and free text from features."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from alphacut._typing import Floats
+from alphacut.preprocessing._cells import Text, matches
+
+SAVED_INDEX = "a saved index"
+COUNTER = "a row counter"
+ID = "an id"
+REPEATED_ID = "an id that several rows share"
+FREE_TEXT = "free text"
+EMPTY = "empty"
+
+_THINGS = (
+    "row|item|case|record|sample|subject|patient|participant|respondent|specimen|"
+    "user|customer|task|image|file|serial|obs|observation|instance|accession"
+)
+_INDEX_NAME = re.compile(r"unnamed \d+( \d+)?|index|level 0|index level \d+")
+_ID_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier|mrn)|id .*|({_THINGS})id")
+_THING_NAME = re.compile(rf"({_THINGS}) ?(no|nr|num|number|code|name)?|no|nr|idx|key|")
+_MEASURE_NAME = re.compile(
+    r"(.* )?([xyzt]\d*|age|year|month|week|day|hour|minute|second|time|dose)s?( .*)?"
+)
+# With fewer rows, values are all different or consecutive by chance.
+_FEWEST_ROWS = 10
+_MOST_CODED_LEVELS = 20
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def names_id(name: str) -> bool:
+    """Tell whether a column's name says outright that it holds ids."""
+    return bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def may_name_id(name: str) -> bool:
+    """Tell whether a column of this name holds ids if its values all differ."""
+    words = _words(name)
+    return any(kind.fullmatch(words) for kind in (_ID_NAME, _THING_NAME, _INDEX_NAME))
+
+
+def reason_by_name(name: str, cells: Text) -> str | None:
+    """Say why a column with the name of an id is no feature, if it is none."""
+    cells = cells.drop_null()
+    if not may_name_id(name) or matches(cells, r"^-?\d*[.,]\d*[1-9]\d*$").any():
+        return None
+    distinct = pc.count_distinct(cells).as_py()
+    if distinct == len(cells):
+        is_index = (
+            _INDEX_NAME.fullmatch(_words(name)) and matches(cells, r"^\d+$").all()
+        )
+        return SAVED_INDEX if is_index else ID
+    if _words(name).startswith("unnamed") and matches(cells, r"^\d+$").all():
+        return SAVED_INDEX
+    # A store_id with a handful of values is a category.
+    many = distinct > _MOST_CODED_LEVELS or distinct > 0.7 * len(cells)
+    if names_id(name):
+        return REPEATED_ID if many or _words(name) == "id" else None
+    is_person = re.match("patient|subject|participant|respondent", _words(name))
+    return REPEATED_ID if many and is_person else None
+
+
+def is_counter(name: str, values: Floats) -> bool:
+    """Tell whether numbers go up by one a row, under a name that is no measure's."""
+    return bool(
+        len(values) >= _FEWEST_ROWS
+        and values[1] - values[0] == 1
+        and values[0] % 1 == 0
+        and (values[0] in (0, 1) or len(values) >= 3 * _FEWEST_ROWS)
+        and (np.diff(values) == 1).all()
+        and not _MEASURE_NAME.fullmatch(_words(name))
+    )
+
+
+def is_padded(cells: Text) -> bool:
+    """Tell whether some cell is a code such as 007, which a number would alter."""
+    return bool(matches(cells, r"^0\d+$").any())
+
+
+def reason_by_text(cells: Text) -> str | None:
+    """Say why a column of words is no feature, if it is none."""
+    n_rows = len(cells)
+    cells = cells.drop_null()
+    distinct = pc.count_distinct(cells).as_py()
+    if n_rows < _FEWEST_ROWS or distinct < 3 or distinct <= 0.5 * len(cells):
+        return None
+    if matches(cells, r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
+        return FREE_TEXT
+    if distinct == n_rows:
+        return ID
+    many = distinct > _MOST_CODED_LEVELS and distinct > 0.7 * len(cells)
+    return REPEATED_ID if many else None
