@@ -24,11 +24,9 @@ _MOST_CELLS = 10**8
 class Basis(ABC):
     """The kernel between training rows, shared by smoothers of any ridge."""
 
-    def __init__(self, geometry: Geometry, n_rows: int, dtype: np.dtype) -> None:
-        self._geometry = geometry
-        self._n_rows = n_rows
-        # Rounding makes a kernel matrix indefinite by less than this.
-        self._jitter = 3 * float(np.finfo(dtype).eps) ** 0.5
+    def __init__(self, features: Floats) -> None:
+        self._n_rows = features.shape[0]
+        self._jitter = _jitter(features.dtype)
 
     def smoother(
         self, ridge: float, weights: Floats | None = None, groups: Ints | None = None
@@ -54,7 +52,8 @@ class Basis(ABC):
 
 class _ExactBasis(Basis):
     def __init__(self, features: Floats, geometry: Geometry) -> None:
-        super().__init__(geometry, features.shape[0], features.dtype)
+        super().__init__(features)
+        self._geometry = geometry
         self._points = geometry.points(features)
         self._gram = _gram(geometry, self._points)
 
@@ -69,36 +68,66 @@ class _ExactBasis(Basis):
         return ExactSmoother(self._gram, noise, groups, make_model)
 
 
+class Landmarks:
+    """Nyström's features: their inner products approximate the kernel.
+
+    Parameters
+    ----------
+    features : ndarray of shape (n_rows, n_features)
+        Training rows, of which `rank` are drawn with `seed`.
+    geometry : Geometry
+    rank, seed : int
+    """
+
+    def __init__(
+        self, features: Floats, geometry: Geometry, rank: int, seed: int = 0
+    ) -> None:
+        chosen = np.random.default_rng(seed).permutation(features.shape[0])[:rank]
+        self._geometry = geometry
+        self._points = geometry.points(features[chosen])
+        gram = _gram(geometry, self._points)
+        gram.flat[:: len(gram) + 1] += _jitter(gram.dtype)
+        self._whitener = whitener(gram)
+
+    def transform(self, features: Floats) -> Floats:
+        """Return the rows × rank design, from features of the training precision."""
+        n_rows = features.shape[0]
+        design = np.empty((n_rows, len(self._whitener)), self._whitener.dtype)
+        for rows in gen_batches(n_rows, BLOCK_ROWS):
+            points = self._geometry.points(features[rows])
+            design[rows] = self._geometry.similarity(points, self._points)
+        whiten(design, self._whitener)
+        return design
+
+    def model(self, slopes: Floats, intercept: Floats) -> KernelRidge:
+        """Turn a linear model on the design (rank × outputs) into a kernel model."""
+        landmarks = self._points.astype(np.float64)
+        coefficients = self._whitener.T @ slopes
+        return KernelRidge(self._geometry, landmarks, coefficients, intercept)
+
+
 class _LandmarkBasis(Basis):
-    """Nyström's features. What they miss of a row counts as that row's noise.
+    """Ridge on Nyström's features. What they miss of a row counts as its noise.
 
     With every row a landmark this is the exact model, so accuracy does not jump
     where one takes over from the other.
     """
 
-    def __init__(self, features: Floats, geometry: Geometry, chosen: Ints) -> None:
-        n_rows = features.shape[0]
-        super().__init__(geometry, n_rows, features.dtype)
-        self._landmarks = geometry.points(features[chosen])
-        gram = _gram(geometry, self._landmarks)
-        gram.flat[:: len(gram) + 1] += self._jitter
-        self._whitener = whitener(gram)
-        self._design = np.empty((n_rows, len(chosen)), features.dtype)
-        for rows in gen_batches(n_rows, BLOCK_ROWS):
-            points = geometry.points(features[rows])
-            self._design[rows] = geometry.similarity(points, self._landmarks)
-        whiten(self._design, self._whitener)
+    def __init__(self, features: Floats, landmarks: Landmarks) -> None:
+        super().__init__(features)
+        self._landmarks = landmarks
+        self._design = landmarks.transform(features)
         explained = np.einsum("ij,ij->i", self._design, self._design)
         self._missed = np.maximum(1 - explained, 0)
 
     def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
-        geometry, landmarks = self._geometry, self._landmarks.astype(np.float64)
-        lower = self._whitener
+        noise = noise + self._missed
+        return LowRankSmoother(self._design, noise, groups, self._landmarks.model)
 
-        def make_model(slopes: Floats, intercept: Floats) -> KernelRidge:
-            return KernelRidge(geometry, landmarks, lower.T @ slopes, intercept)
 
-        return LowRankSmoother(self._design, noise + self._missed, groups, make_model)
+def _jitter(dtype: np.dtype) -> float:
+    """Return more than rounding can take from a kernel matrix's least eigenvalue."""
+    return 3 * float(np.finfo(dtype).eps) ** 0.5
 
 
 def _gram(geometry: Geometry, points: Floats) -> Floats:
@@ -133,5 +162,4 @@ def make_basis(
     rank = default_rank(n_rows) if rank is None else rank
     if rank >= n_rows:
         return _ExactBasis(features, geometry)
-    chosen = np.random.default_rng(seed).choice(n_rows, rank, replace=False)
-    return _LandmarkBasis(features, geometry, chosen)
+    return _LandmarkBasis(features, Landmarks(features, geometry, rank, seed))
