@@ -1,5 +1,6 @@
 from ._convert import as_fuzzy as as_fuzzy
 from ._convert import as_labels as as_labels
+from ._convert import from_degrees_or_probabilities as from_degrees_or_probabilities
 from ._fuzzy import FuzzyLabels as FuzzyLabels
 from ._intervals import Intervals as Intervals
 from ._intervals import as_intervals as as_intervals
@@ -7,4 +8,3 @@ from ._rankings import Rankings as Rankings
 from ._rankings import as_rankings as as_rankings
 from ._ratings import Ratings as Ratings
 from ._rows import LabelRows as LabelRows
-from ._convert import from_degrees_or_probabilities as from_degrees_or_probabilities

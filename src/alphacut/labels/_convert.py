@@ -97,10 +97,11 @@ def _from_matrix(y: Any) -> FuzzyLabels:
     if kinds <= set("iu") or not kinds <= set("biuf"):
         held = "integers" if kinds <= set("iu") else "names"
         raise InputError(
-            f"y has {y.shape[1]} columns of {held}, which may be sets, counts or raters. "
-            "Say which, with FuzzyLabels.from_sets(y), FuzzyLabels.from_counts(y) or "
-            "Ratings(y). scikit-learn's cross_val_predict recodes labels like this; "
-            "alphacut.model_selection has its own."
+            f"y has {y.shape[1]} columns of {held}, which may be sets, counts or "
+            "raters. Say which, with FuzzyLabels.from_sets(y), "
+            "FuzzyLabels.from_counts(y) or Ratings(y). scikit-learn's "
+            "cross_val_predict recodes labels like this; alphacut.model_selection has "
+            "its own."
         )
     return from_degrees_or_probabilities(y)
 
@@ -120,7 +121,7 @@ def _from_column(y: Any, known: Iterable[Any]) -> FuzzyLabels:
         if isinstance(value, float) and not value.is_integer():
             raise RowError(
                 first_row(codes, code),
-                f"y contains infinity ({value}); use a class name, or NaN if unlabelled."
+                f"y contains infinity ({value}); use a class name, or NaN if unknown."
                 if math.isinf(value)
                 else f"Unknown label type: continuous, such as {value}. For the "
                 "probability of the second of two classes use "

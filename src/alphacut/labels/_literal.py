@@ -46,7 +46,7 @@ def read_names(y: Any, classes: Any, missing: Any, ordered: bool) -> tuple[Ints,
 
 
 def read_sets(sets: Any, classes: Any, ordered: bool) -> tuple[Ints, Floats, Array]:
-    """Return each row's code (-1 if blank), the distinct sets' masks and the classes."""
+    """Return each row's code (-1 if blank), the distinct masks and the classes."""
     codes, distinct = factorize(sets)
     members = [
         [plain(name) for name in (cell if isinstance(cell, COLLECTIONS) else [cell])]

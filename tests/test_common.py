@@ -1,0 +1,125 @@
+"""What must hold for every public estimator."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import alphacut
+from alphacut import FuzzyLabels, InputError, Intervals, Rankings, Ratings
+from alphacut.io._model_file import _KINDS
+
+
+def small(name):
+    model = getattr(alphacut, name)()
+    settings = {"n_estimators": 20, "random_state": 0}
+    return model.set_params(
+        **{k: settings[k] for k in model.get_params() if k in settings}
+    )
+
+
+def names(*kinds):
+    return [name for kind, name in _KINDS.items() if kind.startswith(kinds)]
+
+
+def table(name, n_rows=90):
+    """Return a mixed frame with gaps, imprecise labels, and what they hide."""
+    rng = np.random.default_rng(0)
+    level = rng.integers(3, size=n_rows)
+    X = pd.DataFrame(
+        {
+            "size": 4 * level + rng.normal(0, 0.5, n_rows),
+            "noise": np.where(
+                rng.random(n_rows) < 0.1, np.nan, rng.normal(size=n_rows)
+            ),
+            "colour": np.array(["red", "green", "blue"])[level],
+        }
+    )
+    vague = rng.random(n_rows) < 0.3
+    if name in names("regress"):
+        return X, Intervals(level - 0.3 * vague, level + 0.3 * vague), level
+    if name in names("rank"):
+        truth = np.array([[1, 2, 3], [3, 1, 2], [2, 3, 1]])[level]
+        seen = np.where(vague[:, None] & (rng.random(truth.shape) < 0.3), np.nan, truth)
+        return X, Rankings(seen, ["a", "b", "c"]), truth
+    pets = np.array(["007", "cat", "dog"])
+    other = pets[rng.integers(3, size=n_rows)]
+    sets = [
+        {a, b if v else a} for a, b, v in zip(pets[level], other, vague, strict=True)
+    ]
+    return X, FuzzyLabels.from_sets(sets), pets[level]
+
+
+def outputs(model, X):
+    return getattr(model, "predict_proba", model.predict)(X)
+
+
+@parametrize_with_checks(
+    [small(name) for name in names("classify", "regress")],
+    expected_failed_checks=lambda model: model._failed_checks,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture(scope="module", params=_KINDS.values())
+def fitted(request):
+    X, y, truth = table(request.param)
+    return small(request.param).fit(X, y), X, y, truth
+
+
+def test_learns_from_a_mixed_frame(fitted):
+    model, X, _, truth = fitted
+    predicted = model.predict(X)
+    if predicted.dtype.kind == "f":
+        predicted = predicted.round()
+    assert np.mean(predicted == truth) > 0.9
+
+
+def test_columns_match_by_name(fitted):
+    model, X, _, _ = fitted
+    shuffled = X[["colour", "noise", "size"]].assign(extra=1)
+    assert_array_equal(outputs(model, shuffled), outputs(model, X))
+    assert np.isfinite(outputs(model, X[:1].assign(colour="mauve"))).all()
+    with pytest.raises(InputError, match="size"):
+        model.predict(X.drop(columns="size"))
+
+
+def test_the_model_file_gives_the_same_predictions(fitted, tmp_path):
+    model, X, y, _ = fitted
+    alphacut.save(model, tmp_path / "model")
+    loaded = alphacut.load(tmp_path / "model")
+    assert_array_equal(outputs(loaded, X), outputs(model, X))
+    assert loaded.score(X, y) == model.score(X, y)
+    assert loaded.get_params() == model.get_params()
+    alphacut.save(loaded, tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
+
+
+def test_the_seed_alone_fixes_the_model(fitted):
+    model, X, y, _ = fitted
+    again = clone(model)
+    if "n_jobs" in model.get_params():
+        again.set_params(n_jobs=4)
+    assert_array_equal(outputs(again.fit(X, y), X), outputs(model, X))
+
+
+def test_bad_input_names_its_cause(fitted):
+    model, X, y, _ = fitted
+    with pytest.raises(InputError, match=r"90 .* 89|89 .* 90"):
+        clone(model).fit(X, y[1:])
+    with pytest.raises(InputError, match=r"Row 3, column 'size'.*inf"):
+        clone(model).fit(X.assign(size=X["size"].mask(X.index == 3, np.inf)), y)
+
+
+@pytest.mark.parametrize("name", names("classify"))
+def test_classifiers_take_ratings_and_keep_absent_classes(name):
+    X, _, truth = table(name)
+    classes = ["dog", "yak", "cat", "007"]
+    ratings = Ratings(np.column_stack([truth, truth, truth[::-1]]), classes=classes)
+    model = small(name).fit(X, ratings)
+    assert model.classes_.tolist() == classes
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1, atol=1e-6)
+    assert np.mean(model.predict(X) == truth) > 0.9
