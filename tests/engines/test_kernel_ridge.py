@@ -85,3 +85,11 @@ def test_state_round_trips_and_is_checked():
     np.testing.assert_array_equal(restored.predict(features), model.predict(features))
     with pytest.raises(InputError, match="landmarks"):
         KernelRidge.from_state(Stored({**state, "landmarks": np.ones((60, 5))}), 6, 2)
+
+
+def test_ties_stay_ties_across_precisions():
+    features = np.repeat([[0.1], [0.7]], 20, axis=0)
+    geometry = Geometry.laplace(features.astype(np.float32))
+    np.testing.assert_allclose(
+        geometry.points(features), geometry.points(features.astype(np.float32)), 1e-6
+    )

@@ -41,7 +41,8 @@ def _ranks(features: Floats, quantiles: Floats, ranks: Floats) -> None:
     last = quantiles.shape[1] - 1
     for row in range(len(features)):
         for column in range(len(quantiles)):
-            knots, value = quantiles[column], features[row, column]
+            # Knots are rounded alike, so that ties stay ties in either precision.
+            knots, value = quantiles[column], np.float32(features[row, column])
             below = np.searchsorted(knots, value)
             if below > last:
                 rank = float(last)
@@ -84,7 +85,7 @@ class Geometry:
     @classmethod
     def laplace(cls, features: Floats, width: float = 1.0) -> "Geometry":
         """Make exp(-city-block distance / `width` typical ones) on feature ranks."""
-        sample = _spaced(features, _SAMPLE_ROWS).astype(np.float64)
+        sample = _spaced(features, _SAMPLE_ROWS).astype(np.float32).astype(np.float64)
         levels = np.linspace(0, 1, _QUANTILES)
         quantiles = np.ascontiguousarray(np.quantile(sample, levels, axis=0).T)
         scale = np.ones(features.shape[1])
