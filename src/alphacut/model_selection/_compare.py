@@ -1,0 +1,277 @@
+"""Cross-validating several estimators on the same folds."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.parallel import Parallel, delayed
+
+from alphacut._errors import InputError
+from alphacut._progress import progress
+from alphacut._typing import Array, Floats, Ints, Seed
+from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
+from alphacut.metrics._bootstrap import Estimate
+from alphacut.metrics._class_inputs import as_grades, read_labels, scoring_weights
+from alphacut.metrics._scorers import Scorer, get_scorer
+from alphacut.model_selection._folds import (
+    Outcome,
+    Rows,
+    Split,
+    fit_fold,
+    in_row_order,
+    make_repeats,
+    take,
+)
+from alphacut.model_selection._intervals import estimate_mean
+from alphacut.model_selection._split import count_rows
+
+_COLUMNS = [
+    "score",
+    "low",
+    "high",
+    "near_best",
+    "fit_seconds",
+    "predict_seconds",
+    "error",
+]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` returns.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row a method, best first and failures last. `score` is the metric over all
+        out-of-fold predictions, `low` and `high` its 95% interval. `near_best` says
+        that a paired 95% interval cannot tell the method from the first.
+        `fit_seconds` and `predict_seconds` are means a fold. `error` is "" or why the
+        method failed.
+    scorer : Scorer
+        The metric; its `name` is for headings.
+    n_scored : int
+        Rows that the metric could score.
+    predictions : dict
+        Each finished method's out-of-fold predictions in the first repeat.
+    errors : dict
+        Each failed method's exception.
+    """
+
+    table: pd.DataFrame
+    scorer: Scorer
+    n_scored: int
+    predictions: dict[str, Any]
+    errors: dict[str, Exception]
+
+
+def compare(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    *,
+    scoring: str | Scorer = "mean_possibility",
+    truth: Any = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    cv: Any = 5,
+    contaminate: Callable[[Any, Any], Any] | None = None,
+    n_jobs: int | None = None,
+    random_state: Seed = 0,
+) -> Comparison:
+    """Cross-validate several estimators on the same folds.
+
+    A method that fails is reported, and the others go on.
+
+    Parameters
+    ----------
+    estimators : dict
+        Unfitted estimators by name.
+    X : array-like, DataFrame or sparse matrix of shape (n_samples, n_features)
+    y : labels of any kind
+        What the estimators learn from.
+    scoring : str or Scorer, default="mean_possibility"
+        A name that `alphacut.metrics.get_scorer` knows. Numbers, intervals and
+        rankings need a `Scorer`.
+    truth : array-like or labels, optional
+        What to score against in place of `y`; it may be partly blank. Neither the
+        estimators nor the splitter see it.
+    groups : array-like of shape (n_samples,), optional
+        A group's rows stay in one fold and count as one unit in the intervals. A
+        `fit` that takes `groups` gets them.
+    sample_weight : array-like of shape (n_samples,), optional
+        Passed to `fit`, and used in the scores.
+    cv : int, splitter or iterable of (train, test), default=5
+        An integer means that many folds of `FuzzyKFold`.
+    contaminate : callable, optional
+        Takes one split's training features and labels, and returns the labels that
+        every estimator learns from in that split.
+    n_jobs : int, optional
+        Fits to run at once, through joblib and so on any of its backends.
+    random_state : int, RandomState or None, default=0
+        Shuffles the folds when `cv` is an integer.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> methods = {"constant": DummyClassifier(), "bayes": GaussianNB()}
+    >>> result = compare(methods, *load_iris(return_X_y=True))
+    >>> result.table["near_best"].to_dict()
+    {'bayes': True, 'constant': False}
+    """
+    if not isinstance(estimators, Mapping) or not estimators:
+        raise InputError("estimators must be a dict of names and estimators.")
+    count_rows(y=y, truth=truth)
+    scorer = scoring if isinstance(scoring, Scorer) else get_scorer(scoring)
+    target = y if truth is None else truth
+    if isinstance(scoring, str):
+        target = _class_target(y, target, scorer)
+    classes = as_fuzzy(y).classes if scorer.needs_proba else None
+    rows = Rows.checked(X, y, groups, sample_weight, classes)
+    row_weights = scorer.weights(target, sample_weight)
+    repeats = make_repeats(cv, rows, y, random_state)
+
+    outcomes, errors = _run(estimators, rows, y, repeats, contaminate, n_jobs)
+    predictions, values = {}, {}
+    for name, folds in outcomes.items():
+        try:
+            joined = in_row_order([fold.prediction for fold in folds], repeats)
+            values[name] = _row_values(scorer, target, joined, classes)
+            predictions[name] = joined[0]
+        except ValueError as error:
+            errors[name] = error
+    estimates, n_scored = {}, 0
+    if values:
+        scored = ~np.isnan(list(values.values())).any(axis=(0, 1))
+        weights = scoring_weights(scored, row_weights)
+        estimates = _estimates(values, weights, rows.groups, scorer, len(repeats[0]))
+        n_scored = int(np.count_nonzero(weights))
+    lines = {
+        name: (*estimate, *_mean_seconds(outcomes[name]), "")
+        for name, estimate in estimates.items()
+    }
+    for name in filter(errors.__contains__, estimators):
+        lines[name] = (*Estimate(), False, np.nan, np.nan, _describe(errors[name]))
+    table = pd.DataFrame(lines.values(), pd.Index(lines, name="method"), _COLUMNS)
+    return Comparison(table, scorer, n_scored, predictions, errors)
+
+
+def _estimates(
+    values: dict[str, Floats],
+    weights: Floats,
+    groups: Ints | None,
+    scorer: Scorer,
+    n_folds: int,
+) -> dict[str, tuple[float, float, float, bool]]:
+    """Return each method's score, interval and nearness to the best, best first."""
+    # Folds share training rows, so their errors are correlated.
+    inflation = n_folds / (n_folds - 1)
+    estimate = partial(
+        estimate_mean, weights=weights, groups=groups, inflation=inflation
+    )
+    means = {
+        name: estimate(own, is_share=scorer.is_share) for name, own in values.items()
+    }
+    ranked = sorted(
+        means, key=lambda n: means[n].value, reverse=scorer.higher_is_better
+    )
+    gaps = {name: estimate(values[name] - values[ranked[0]]) for name in ranked}
+    return {
+        name: (*means[name], not (gap.low > 0 or gap.high < 0))
+        for name, gap in gaps.items()
+    }
+
+
+def _mean_seconds(folds: list[Outcome]) -> Floats:
+    return np.mean([(fold.fit_seconds, fold.predict_seconds) for fold in folds], axis=0)
+
+
+def _class_target(y: Any, target: Any, scorer: Scorer) -> FuzzyLabels:
+    """Read the labels to score against, and refuse them now if the metric will."""
+    if isinstance(y, LabelRows) and not isinstance(y, FuzzyLabels | Ratings):
+        raise InputError(
+            f"{scorer.name.capitalize()} scores classes, and y holds "
+            f"{type(y).__name__}. Pass a Scorer as `scoring`."
+        )
+    if scorer is get_scorer("grade_distance"):
+        labels = as_grades(target, as_grades(y, None).classes)
+    else:
+        labels = read_labels(target, read_labels(y).classes)
+    trial = labels.classes[np.zeros(len(labels), dtype=np.intp)]
+    if not scorer.needs_proba:
+        scorer.row_values(labels, trial)
+    return labels
+
+
+def _run(
+    estimators: Mapping[str, Any],
+    rows: Rows,
+    y: Any,
+    repeats: list[list[Split]],
+    contaminate: Callable[[Any, Any], Any] | None,
+    n_jobs: int | None,
+) -> tuple[dict[str, list[Outcome]], dict[str, Exception]]:
+    """Return the folds of each method that finished, and the others' errors."""
+    splits = [split for repeat in repeats for split in repeat]
+    outcomes: dict[str, list[Outcome]] = {name: [] for name in estimators}
+    errors: dict[str, Exception] = {}
+
+    def tasks(advance: Callable[..., None]) -> Iterator[Any]:
+        for split in splits:
+            labels = take(y, split[0])
+            if contaminate is not None:
+                labels = contaminate(take(rows.X, split[0]), labels)
+            for name, estimator in estimators.items():
+                if name in errors:
+                    advance()
+                else:
+                    yield delayed(_attempt)(name, estimator, rows, labels, split)
+
+    with progress("Cross-validating", len(splits) * len(estimators)) as advance:
+        parallel = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)
+        for name, outcome in parallel(tasks(advance)):
+            if isinstance(outcome, Exception):
+                errors.setdefault(name, outcome)
+            else:
+                outcomes[name].append(outcome)
+            advance()
+    return {name: outcomes[name] for name in outcomes if name not in errors}, errors
+
+
+def _attempt(name: str, *fold: Any) -> tuple[str, Outcome | Exception]:
+    try:
+        return name, fit_fold(*fold)
+    except Exception as error:
+        return name, error
+
+
+def _row_values(
+    scorer: Scorer, target: Any, predictions: list[Array], classes: Array | None
+) -> Floats:
+    """Score one method's repeats, refusing predictions that cannot be averaged."""
+    for prediction in predictions:
+        if pd.isna(prediction).any():
+            raise InputError("Some of its predictions are NaN.")
+    if classes is not None:
+        predictions = [pd.DataFrame(each, columns=classes) for each in predictions]
+    values = np.array([scorer.row_values(target, each) for each in predictions], float)
+    if values.shape != (len(predictions), len(predictions[0])):
+        raise InputError(f"The metric {scorer.name!r} must give one value a row.")
+    if np.isinf(values).any():
+        raise InputError(f"Its {scorer.name} is infinite on some rows.")
+    return values
+
+
+def _describe(error: Exception) -> str:
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return f"{kind}{error}"

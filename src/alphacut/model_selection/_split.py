@@ -1,0 +1,162 @@
+"""Cross-validation splits for any kind of label."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_random_state
+
+from alphacut._errors import InputError
+from alphacut._typing import Ints, Seed
+from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
+from alphacut.metrics._bootstrap import group_codes
+
+
+class FuzzyKFold(BaseCrossValidator):
+    """Shuffled, stratified, repeated folds for imprecise labels, with groups.
+
+    Every fold gets its share of each class, of the precise rows and of the
+    unlabelled rows. A row with several fully possible classes counts towards the
+    rarest. A class with fewer rows than folds has its rows in different folds.
+    Intervals and rankings are shuffled without strata.
+
+    If `split` is given `groups`, each group's rows stay in one fold, and classes
+    are balanced as far as that allows. A row with a blank group is a group of its own.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Folds, at least 2.
+    n_repeats : int, default=1
+        Times to shuffle and split again.
+    random_state : int, RandomState or None, default=0
+        With an integer, every call of `split` gives the same folds.
+
+    Examples
+    --------
+    >>> from alphacut import FuzzyLabels
+    >>> y = FuzzyLabels.parse(["cat", "cat:1|dog:0.5", "dog", "dog"])
+    >>> [sorted(y[test].degrees.argmax(axis=1).tolist())
+    ...  for _, test in FuzzyKFold(2).split(y, y)]
+    [[0, 1], [0, 1]]
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(
+        self, n_splits: int = 5, *, n_repeats: int = 1, random_state: Seed = 0
+    ) -> None:
+        for name, count, least in (
+            ("n_splits", n_splits, 2),
+            ("n_repeats", n_repeats, 1),
+        ):
+            if not isinstance(count, Integral) or count < least:
+                raise InputError(
+                    f"{name} is {count!r}; pass a whole number from {least}."
+                )
+        self.n_splits = n_splits
+        self.n_repeats = n_repeats
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of splits, over all repeats."""
+        return self.n_splits * self.n_repeats
+
+    def split(
+        self, X: Any, y: Any = None, groups: ArrayLike | None = None
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the positions of the training rows and the test rows of each split."""
+        n_rows = count_rows(X=X, y=y, groups=groups)
+        group = group_codes(groups, n_rows)
+        n_groups = group.max(initial=-1) + 1
+        if n_groups < self.n_splits:
+            unit = "rows" if groups is None else "groups"
+            raise InputError(
+                f"{self.n_splits} folds need at least {self.n_splits} {unit}, and the "
+                f"data has {n_groups}. Use fewer folds or more {unit}."
+            )
+        stratum, vague = _strata(y, n_rows)
+        rng = check_random_state(self.random_state)
+        for _ in range(self.n_repeats):
+            if n_groups == n_rows:
+                fold = _deal_rows(stratum, vague, self.n_splits, rng)
+            else:
+                fold = _deal_groups(stratum, group, self.n_splits, rng)
+            for index in range(self.n_splits):
+                yield np.flatnonzero(fold != index), np.flatnonzero(fold == index)
+
+
+def count_rows(**columns: Any) -> int:
+    """Return the number of rows, which all the given arguments must share."""
+    sizes = {
+        name: rows.shape[0] if hasattr(rows, "shape") else len(rows)
+        for name, rows in columns.items()
+        if rows is not None
+    }
+    if len(set(sizes.values())) > 1:
+        found = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
+        raise InputError(f"The numbers of rows differ: {found}.")
+    return next(iter(sizes.values()))
+
+
+def _strata(y: Any, n_rows: int) -> tuple[Ints, Ints]:
+    """Return each row's stratum, and 1 where its label is not precise."""
+    zeros = np.zeros(n_rows, dtype=np.intp)
+    if y is None or (
+        isinstance(y, LabelRows) and not isinstance(y, FuzzyLabels | Ratings)
+    ):
+        return zeros, zeros
+    if _is_plain_column(y):
+        # Continuous targets get a stratum a row, which is a plain shuffle.
+        return pd.Series(y).factorize(use_na_sentinel=False)[0], zeros
+    labels = as_fuzzy(y)
+    labelled = labels.is_labelled
+    top = (labels.degrees == 1) & labelled[:, None]
+    rarest_first = np.argsort(top.sum(axis=0), kind="stable")
+    stratum = np.where(labelled, top[:, rarest_first].argmax(axis=1) + 1, 0)
+    return stratum, (~labels.is_precise).astype(np.intp)
+
+
+def _is_plain_column(y: Any) -> bool:
+    if isinstance(y, LabelRows) or getattr(y, "ndim", 1) != 1:
+        return False
+    return not pd.api.types.infer_dtype(y).startswith(("mixed", "unknown"))
+
+
+def _deal_rows(
+    stratum: Ints, vague: Ints, n_folds: int, rng: np.random.RandomState
+) -> Ints:
+    """Deal rows like cards, so that folds differ by one row a stratum at most."""
+    shuffled = rng.permutation(len(stratum))
+    key = 2 * rng.permutation(stratum.max() + 1)[stratum] + vague
+    order = shuffled[np.argsort(key[shuffled], kind="stable")]
+    fold = np.empty_like(order)
+    fold[order] = np.arange(len(order)) % n_folds
+    return fold
+
+
+def _deal_groups(
+    stratum: Ints, group: Ints, n_folds: int, rng: np.random.RandomState
+) -> Ints:
+    """Give each group, large ones first, to the fold that has least of its strata."""
+    counts = sparse.csr_array((np.ones(len(group)), (group, stratum)))
+    sizes, totals = np.bincount(group), np.bincount(stratum)
+    shares = counts.data / totals[counts.indices]
+    held = np.zeros((len(totals), n_folds))
+    held_rows = np.zeros(n_folds)
+    fold = np.empty(len(sizes), dtype=np.intp)
+    # The jitter makes repeats differ even when no two groups have the same size.
+    for index in np.argsort(-sizes * rng.uniform(1, 3, len(sizes))):
+        cells = slice(*counts.indptr[index : index + 2])
+        strata, share = counts.indices[cells], sizes[index] / len(group)
+        fold[index] = chosen = (
+            shares[cells] @ held[strata] + share * held_rows
+        ).argmin()
+        held[strata, chosen] += shares[cells]
+        held_rows[chosen] += share
+    return fold[group]
