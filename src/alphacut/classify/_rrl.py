@@ -1,0 +1,253 @@
+"""Random Resampling-based Learning: the paper's Algorithm 2."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import get_tags
+
+from alphacut._errors import InputError, check_choice
+from alphacut._state import State, Stored
+from alphacut._typing import Array, Floats, Seed
+from alphacut.base import FuzzyClassifier, check_weights
+from alphacut.base._weights import class_weights
+from alphacut.engines import forest
+from alphacut.labels import FuzzyLabels
+from alphacut.metrics._bootstrap import group_codes
+
+_BOOTSTRAP_IS_RANDOM = (
+    "A bootstrap of weighted rows makes other draws than one of repeated rows."
+)
+
+
+class RRLClassifier(FuzzyClassifier):
+    """An ensemble of which each member learns from a random precise copy of the labels.
+
+    A member trains on a bootstrap sample. For each sampled row, a level α is drawn
+    uniformly, and then a class from the label's α-cut. The members are trees of the
+    compiled forest, or clones of any classifier.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        Number of members.
+    estimator : scikit-learn classifier, optional
+        Takes the place of the compiled trees. It receives the encoded features, and
+        `alphacut.save` cannot store it.
+    voting : {"soft", "hard"}, default="soft"
+        Average the members' probabilities, or count their votes.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        Features that a tree tries at each split: a rule, a number, a share, or all.
+    max_depth : int, optional
+        Most splits on the way to a tree's leaf.
+    min_samples_leaf : int, default=1
+        Fewest distinct rows in a tree's leaf.
+    max_samples : float, default=1.0
+        Size of each bootstrap sample, as a share of the rows or groups.
+    oob_score : bool, default=False
+        Whether to predict each training row from the members that left it out.
+    class_weight : dict or "balanced", optional
+        The weight of each drawn class.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads; -1 takes every core. They do not change the model.
+
+    Attributes
+    ----------
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the Gini impurity that the compiled trees removed.
+    oob_proba_ : ndarray of shape (n_samples, n_classes)
+        Out-of-bag probabilities; NaN in a row that no member left out.
+    oob_score_ : float
+        Their predictions' mean possibility, over the labelled rows.
+    oob_errors_ : ndarray of shape (n_estimators,)
+        Each member's imprecise 0-1 loss on the rows that it left out.
+    oob_sizes_ : ndarray of shape (n_estimators,)
+        The number of those rows. The paper's Theorem 3.6 needs both.
+
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Algorithm 2 and Eq. 33.
+
+    Examples
+    --------
+    >>> from alphacut import FuzzyLabels, RRLClassifier
+    >>> X = [[1.0], [1.2], [1.4], [5.0], [5.2], [5.4]]
+    >>> y = FuzzyLabels.parse(["cat", "cat|dog", "cat", "dog", "dog:1|cat:0.2", "dog"])
+    >>> RRLClassifier(random_state=0).fit(X, y).predict([[0.9], [5.5]]).tolist()
+    ['cat', 'dog']
+    """
+
+    _dtypes = (np.float64, np.float32)
+    _keeps_sparse = True
+    _failed_checks: ClassVar[dict[str, str]] = {
+        "check_sample_weight_equivalence_on_dense_data": _BOOTSTRAP_IS_RANDOM,
+        "check_sample_weight_equivalence_on_sparse_data": _BOOTSTRAP_IS_RANDOM,
+    }
+
+    ensemble_: Any
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        estimator: Any = None,
+        *,
+        voting: str = "soft",
+        max_features: str | float | None = "sqrt",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        max_samples: float = 1.0,
+        oob_score: bool = False,
+        class_weight: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.estimator = estimator
+        self.voting = voting
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_samples = max_samples
+        self.oob_score = oob_score
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Train the members.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+            Zero drops a row.
+        groups : array-like of shape (n_samples,), optional
+            The bootstrap then draws whole groups, such as patients, so that a row's
+            out-of-bag prediction owes nothing to its group.
+        """
+        settings = self._settings()
+        features, labels, weights = self._fit_inputs(X, y, sample_weight)
+        given = check_weights(sample_weight, len(labels))
+        probabilities = labels.to_probabilities()
+        if self.class_weight is not None:
+            per_class = class_weights(self.class_weight, labels, given)
+            probabilities = weigh_classes(probabilities, labels, per_class)
+        options: dict[str, Any] = {
+            "sample_weight": weights,
+            "groups": None if groups is None else group_codes(groups, len(labels)),
+            "random_state": self.random_state,
+            "n_jobs": self.n_jobs,
+        }
+        if self.estimator is None:
+            used = features if weights.all() else features[weights > 0]
+            binned = forest.Bins.fit(used, self.n_jobs).transform(features, self.n_jobs)
+            ensemble = forest.grow_classifier(
+                binned, probabilities, settings, **options
+            )
+        else:
+            from alphacut.classify._rrl_members import fit_members
+
+            ensemble = fit_members(
+                self.estimator, features, probabilities, settings, **options
+            )
+        for name in ("oob_proba_", "oob_score_", "oob_errors_", "oob_sizes_"):
+            vars(self).pop(name, None)
+        if self.oob_score:
+            self._score_out_of_bag(ensemble, features, labels, given)
+        self.ensemble_ = replace(ensemble, in_bag=None)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the members' mean probability or share of votes for each class."""
+        features = self._features(X)
+        return self.ensemble_.predict(
+            features, vote=self.voting == "hard", n_jobs=self.n_jobs
+        )
+
+    def predict_members(self, X: Any) -> Array:
+        """Return each member's prediction, as members by rows of class names."""
+        features = self._features(X)
+        return self.classes_[self.ensemble_.predict_each(features, n_jobs=self.n_jobs)]
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the impurity removed; 0 for a column left out."""
+        importances = self.ensemble_.importances
+        if self.encoder_ is None:
+            return importances
+        sums = np.bincount(self.encoder_.feature_columns_, importances)
+        by_name = dict(zip(self.encoder_.columns_, sums, strict=True))
+        names = getattr(self, "feature_names_in_", self.encoder_.columns_)
+        return np.array([by_name.get(name, 0.0) for name in names])
+
+    def _settings(self) -> "forest.ForestSettings":
+        check_choice("voting", self.voting, ("soft", "hard"))
+        return forest.ForestSettings(
+            n_estimators=self.n_estimators,
+            max_features=self.max_features,
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_samples_leaf,
+            max_samples=self.max_samples,
+        )
+
+    def _score_out_of_bag(
+        self, ensemble: Any, features: Any, labels: FuzzyLabels, weights: Floats
+    ) -> None:
+        options = {"out_of_bag": True, "n_jobs": self.n_jobs}
+        proba = ensemble.predict(features, vote=self.voting == "hard", **options)
+        counted = weights * (labels.is_labelled & ~np.isnan(proba[:, 0]))
+        earned = labels.degrees[np.arange(len(labels)), proba.argmax(axis=1)]
+        self.oob_proba_ = proba
+        self.oob_score_ = float(earned @ counted / (counted.sum() or np.nan))
+
+        errors, sizes = [], []
+        for predicted in ensemble.predict_each(features, **options):
+            rows = np.flatnonzero((predicted >= 0) & (weights > 0))
+            earned = labels.degrees[rows, predicted[rows]]
+            errors.append(1 - earned.mean() if rows.size else np.nan)
+            sizes.append(rows.size)
+        self.oob_errors_, self.oob_sizes_ = np.array(errors), np.array(sizes)
+
+    def _export(self) -> State:
+        if not isinstance(self.ensemble_, forest.Forest):
+            raise InputError(
+                "This model wraps your own estimator, and a model file holds no code. "
+                "Fit it with estimator=None, or save it with joblib.dump."
+            )
+        return {"forest": self.ensemble_.to_state()}
+
+    def _restore(self, stored: Stored) -> None:
+        self._settings()
+        self.ensemble_ = forest.Forest.from_state(
+            stored.part("forest"),
+            n_features=self._n_encoded,
+            n_classes=len(self.classes_),
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            own = get_tags(self.estimator).input_tags
+            tags.input_tags.allow_nan, tags.input_tags.sparse = (
+                own.allow_nan,
+                own.sparse,
+            )
+        return tags
+
+
+def weigh_classes(
+    probabilities: Floats, labels: FuzzyLabels, per_class: Floats
+) -> Floats:
+    """Favour the heavier classes in each row's draw.
+
+    With the row's weight multiplied by its mean class weight, this weights each draw
+    by its class. Unlabelled rows stay even, or they would all teach the heaviest class.
+    """
+    tilted = probabilities * per_class
+    totals = tilted.sum(axis=1, keepdims=True)
+    tilts = labels.is_labelled[:, None] & (totals > 0)
+    return np.divide(tilted, totals, out=probabilities.copy(), where=tilts)
