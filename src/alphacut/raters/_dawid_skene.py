@@ -32,8 +32,9 @@ class DawidSkene(BaseEstimator):
         ordered ratings and "full" otherwise.
     known_accuracy : mapping of rater to float, optional
         Accuracies to hold fixed, beside those that the ratings carry.
-    shrinkage : float, default=10
-        The weight of that shrinkage, in answers per true class.
+    shrinkage : float, optional
+        The weight of that shrinkage, in answers per true class. By default it is the
+        one that best predicts answers that are left out.
     max_iter : int, default=100
         The most rounds of expectation-maximisation.
     tol : float, default=1e-4
@@ -70,7 +71,7 @@ class DawidSkene(BaseEstimator):
         model: str = "auto",
         *,
         known_accuracy: dict[object, float] | None = None,
-        shrinkage: float = 10.0,
+        shrinkage: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-4,
     ) -> None:
@@ -100,7 +101,8 @@ class DawidSkene(BaseEstimator):
         prior = np.full(len(ratings.classes), 1 / len(ratings.classes))
         ones = np.ones(len(prior))
         with progress("Estimating the raters", None) as advance:
-            for self.n_iter_ in range(1, self.max_iter + 1):
+            for done in range(self.max_iter):
+                self.n_iter_ = done + 1
                 basis = trust * proba + (1 - trust) * votes
                 if is_rated.sum() >= ITEMS_FOR_CLASS_SHARES:
                     prior = (is_rated @ basis + 1) / (is_rated.sum() + len(prior))

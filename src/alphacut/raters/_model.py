@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from alphacut._errors import InputError, check_choice
-from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.raters._answers import (
@@ -17,65 +16,15 @@ from alphacut.raters._answers import (
     summing,
 )
 from alphacut.raters._habits import Habits, NominalHabits, OrdinalHabits, one_coin
+from alphacut.raters._kernels import LEAST_LIKELIHOOD, count_answers, multiply_answers
 
 HABITS = {"full": NominalHabits, "one-coin": Habits, "ordinal": OrdinalHabits}
 # So many pseudo-answers that real ones change nothing.
 FIXED = 1e15
-LEAST_LIKELIHOOD = 1e-200
-
-
-@kernel(fastmath=True)
-def _count(
-    starts: Ints, cell: Ints, weights: Floats, proba: Floats, counts: Floats
-) -> None:
-    for item in range(proba.shape[0]):
-        for answer in range(starts[item], starts[item + 1]):
-            row, weight = cell[answer], weights[answer]
-            for k in range(proba.shape[1]):
-                counts[row, k] += weight * proba[item, k]
-
-
-@kernel(fastmath=True)
-def _multiply_answers(
-    starts: Ints,
-    cell: Ints,
-    cell_rater: Ints,
-    powers: Floats,
-    weights: Floats,
-    lowest_degree: Floats,
-    proba: Floats,
-    named: Floats,
-    totals: Floats,
-    likelihood: Floats,
-) -> None:
-    n_classes = proba.shape[1]
-    for item in range(proba.shape[0]):
-        for k in range(n_classes):
-            likelihood[item, k] = 1.0
-        last = starts[item + 1] - 1
-        for answer in range(starts[item], last + 1):
-            row, power, weight = cell[answer], powers[answer], weights[answer]
-            rater, share = cell_rater[row], lowest_degree[row]
-            if power == 1.0:
-                for k in range(n_classes):
-                    own = weight * proba[item, k]
-                    likelihood[item, k] *= max(named[row, k] - share * own, 1e-9) / (
-                        totals[rater, k] - own
-                    )
-            elif power > 0.0:
-                for k in range(n_classes):
-                    own = weight * proba[item, k]
-                    chance = max(named[row, k] - share * own, 1e-9) / (
-                        totals[rater, k] - own
-                    )
-                    likelihood[item, k] *= max(chance**power, 1e-20)
-            if (last - answer) % 8 == 0:
-                largest = 1e-300
-                for k in range(n_classes):
-                    largest = max(largest, likelihood[item, k])
-                for k in range(n_classes):
-                    scaled = likelihood[item, k] / largest
-                    likelihood[item, k] = max(scaled, LEAST_LIKELIHOOD)
+# A learned shrinkage starts at the middle value and stays between the others.
+LEAST_SHRINKAGE, USUAL_SHRINKAGE, MOST_SHRINKAGE = 1.0, 20.0, 100.0
+# It is one number, so this many of the matrices' entries are enough to learn it.
+SHRINKAGE_SAMPLE = 50_000
 
 
 class RaterModel:
@@ -90,7 +39,7 @@ class RaterModel:
         The answers. Their known accuracies and settled items are held fixed.
     model : {"auto", "full", "one-coin", "ordinal"}, default="auto"
         As in `DawidSkene`.
-    shrinkage : float, default=10
+    shrinkage : float, optional
         As in `DawidSkene`.
     sample_weight : array-like of shape (n_items,), optional
         How much each item counts toward the confusion matrices.
@@ -99,6 +48,8 @@ class RaterModel:
     ----------
     n_raters_per_item : ndarray of shape (n_items,)
         How many raters said anything about each item.
+    shrinkage : float
+        The given value, or the one learned so far.
 
     Examples
     --------
@@ -114,12 +65,12 @@ class RaterModel:
         ratings: Ratings,
         model: str = "auto",
         *,
-        shrinkage: float = 10.0,
+        shrinkage: float | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> None:
         self.ratings = check_ratings(ratings)
         check_choice("model", model, ["auto", *HABITS])
-        if not 0 < shrinkage <= FIXED:
+        if shrinkage is not None and not 0 < shrinkage <= FIXED:
             raise InputError(f"shrinkage is {shrinkage}; choose a number above 0.")
         if model == "auto":
             is_graded = ratings.ordered and len(ratings.classes) > 2
@@ -135,8 +86,9 @@ class RaterModel:
         self.n_raters_per_item = raters_per_item(ratings, index.weights)
         self._settled = np.flatnonzero(ratings.settled >= 0)
         self._is_known = ~np.isnan(ratings.known_accuracy)
-        is_fixed = self._is_known | (model == "one-coin")
-        self._strength = np.where(is_fixed, FIXED, shrinkage)[:, None]
+        self._is_fixed = self._is_known | (model == "one-coin")
+        self._learns_shrinkage = shrinkage is None
+        self.shrinkage = shrinkage or USUAL_SHRINKAGE
         self._by_rater = summing(index.pair_rater, n_raters)
         self._by_pair = summing(index.entry_pair, len(index.pair_rater))
         self._habits = HABITS[model](
@@ -162,14 +114,17 @@ class RaterModel:
         """Estimate the confusions from items x classes probabilities (the M step)."""
         self._proba = self._settle(np.array(proba, dtype=np.float64, order="C"), 0.0)
         index = self._index
-        by_cell = np.zeros((len(index.cell_rater), self.shape[1]))
-        _count(index.starts, index.cell, self._weights, self._proba, by_cell)
+        by_cell = np.zeros((len(index.cell_rater), 2, self.shape[1]))
+        count_answers(index.starts, index.cell, self._weights, self._proba, by_cell)
         # Later calls start from the last habits, which are nearly right already.
         for _ in range(1 if self._is_fitted else 4):
-            self._counts = self._split_sets(by_cell)
+            self._counts = np.ascontiguousarray(self._split_sets(by_cell[:, 0]))
             totals = self._by_rater @ self._counts
             self._habits.update(self._counts, totals)
             prior = self._expect(index.pair_rater, index.pair_class)
+            if self._learns_shrinkage and self._is_fitted:
+                self._learn_shrinkage(self._split_sets(by_cell[:, 1]), totals, prior)
+            self._strength = np.where(self._is_fixed, FIXED, self.shrinkage)[:, None]
             self._named = self._counts + self._strength[index.pair_rater] * prior
             self._totals = totals + self._strength
             self._is_fitted = True
@@ -183,7 +138,7 @@ class RaterModel:
         """
         index = self._index
         likelihood = np.empty(self.shape)
-        _multiply_answers(
+        multiply_answers(
             index.starts,
             index.cell,
             index.cell_rater,
@@ -235,6 +190,21 @@ class RaterModel:
         accuracy = self.ratings.known_accuracy[rater[known]]
         prior[known] = one_coin(accuracy, named[known], self.shape[1])
         return prior
+
+    def _learn_shrinkage(self, squares: Floats, totals: Floats, prior: Floats) -> None:
+        """Step toward the shrinkage that best predicts answers that are left out."""
+        sample = slice(None, None, prior.size // SHRINKAGE_SAMPLE + 1)
+        counts, rater = self._counts[sample], self._index.pair_rater[sample]
+        own = np.minimum(squares[sample] / (counts + 1e-300), counts)
+        strength = self._strength[rater]
+        borrowed = strength * prior[sample] + 1e-300
+        gain = borrowed / (counts - own + borrowed)
+        gain -= strength / (totals[rater] - own + strength)
+        # A scoring step on its logarithm, under a standard normal prior.
+        slope = np.vdot(counts, gain) - np.log(self.shrinkage / USUAL_SHRINKAGE)
+        step = np.clip(slope / (np.vdot(counts, gain**2) + 1), -1, 1)
+        moved = self.shrinkage * np.exp(step)
+        self.shrinkage = float(np.clip(moved, LEAST_SHRINKAGE, MOST_SHRINKAGE))
 
     def _split_sets(self, by_cell: Floats) -> Floats:
         """Divide a set's count among its classes, as the last confusions explain it."""

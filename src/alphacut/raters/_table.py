@@ -175,7 +175,7 @@ def rater_table(
     proba = np.asarray(label_proba, dtype=float)
     if proba.shape != ratings.shape:
         raise InputError(
-            f"label_proba has shape {proba.shape}; pass {ratings.shape}, items by classes."
+            f"label_proba has shape {proba.shape}; the ratings have {ratings.shape}."
         )
     group, answers = group_codes(groups, len(ratings)), _Answers(ratings, proba)
     is_known = ~np.isnan(ratings.known_accuracy)
