@@ -5,41 +5,26 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from alphacut._errors import InputError, RowError, listed, suggest
+from alphacut._errors import InputError, RowError
 from alphacut._typing import Array, Bools, Floats, Ints, Seed
+from alphacut.labels._names import check_classes, class_positions
 from alphacut.metrics._bootstrap import Bootstrap, Estimate
 
 FIGURES = ("sensitivity", "specificity", "ppv", "npv", "auc")
 
 
-def class_positions(names: ArrayLike, classes: ArrayLike) -> Ints:
-    """Return each name's position among the classes, and -1 for a blank."""
-    column, known = pd.Series(names), pd.Index(classes)
-    positions = known.get_indexer(column)
-    is_blank = column.isna() | column.isin([""])
-    if (strangers := np.flatnonzero((positions < 0) & ~is_blank)).size:
-        name = column.iloc[strangers[0]]
-        raise RowError(
-            strangers[0],
-            f"{str(name)!r} is not one of the classes {listed(known)}."
-            + suggest(name, known),
-        )
-    return positions
-
-
 def read_predictions(
     truth: ArrayLike, proba: ArrayLike, classes: ArrayLike | None
-) -> tuple[Ints, Floats, pd.Index]:
+) -> tuple[Ints, Floats, Array]:
     """Check predictions against true classes. Rows that lack either get position -1."""
     scores = np.asarray(proba, dtype=float)
     if scores.ndim != 2:
         raise InputError(f"proba has shape {scores.shape}; pass rows by classes.")
-    names = pd.Index(range(scores.shape[1]) if classes is None else classes)
+    names = check_classes(classes, scores.shape[1])
     positions = class_positions(truth, names)
-    if scores.shape != (len(positions), len(names)):
+    if len(scores) != len(positions):
         raise InputError(
-            f"proba has shape {scores.shape}, but there are {len(positions):,} true "
-            f"labels and {len(names):,} classes."
+            f"proba has {len(scores):,} rows and truth {len(positions):,}."
         )
     return np.where(np.isnan(scores).any(axis=1), -1, positions), scores, names
 
@@ -122,7 +107,7 @@ def diagnostics(
         ]
         rows.append([cases.sum(), *np.ravel(figures)])
     columns = [figure + end for figure in FIGURES for end in ("", "_low", "_high")]
-    return pd.DataFrame(rows, names.rename("class"), ["cases", *columns])
+    return pd.DataFrame(rows, pd.Index(names, name="class"), ["cases", *columns])
 
 
 def calibration(

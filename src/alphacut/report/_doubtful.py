@@ -1,0 +1,77 @@
+"""The rows most worth a second look."""
+
+import numpy as np
+import pandas as pd
+
+from alphacut._typing import Array, Floats, Ints
+from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
+from alphacut.report._findings import Findings, Labels
+
+# With more answers than this on a row, they are tallied instead of listed by rater.
+MOST_LISTED = 7
+# Recovered probabilities closer than this are a tie.
+TIE = 1e-6
+
+
+def _given(labels: Labels) -> list[list[tuple[str, str]]]:
+    """Return each row's label as (who, what) pairs."""
+    if not isinstance(labels, Ratings):
+        return [[("", text)] for text in labels.to_text()]
+    distinct, answer = np.unique(labels.answer, return_inverse=True)
+    texts = FuzzyLabels(labels.answers[distinct], labels.classes).to_text()
+    rows: list[list[tuple[str, str]]] = [[] for _ in range(len(labels))]
+    for item, rater, said in zip(labels.item, labels.rater, answer, strict=True):
+        rows[item].append((str(labels.raters[rater]), texts[said]))
+    for row in rows:
+        if len(row) > MOST_LISTED:
+            tally = pd.Series([text for _, text in row]).value_counts()
+            row[:] = [(f"{count}×", text) for text, count in tally.items()]
+    return rows
+
+
+def _recovered_classes(proba: Floats, classes: Array) -> dict[str, Array]:
+    order: Ints = np.argsort(-proba, axis=1, kind="stable")[:, :2]
+    best = np.take_along_axis(proba, order, axis=1)
+    return {
+        "recovered": classes[order[:, 0]],
+        "confidence": best[:, 0],
+        "runner_up": classes[order[:, -1]],
+        "runner_up_chance": best[:, -1],
+        "tie": (best[:, 0] - best[:, -1] < TIE) & (len(classes) > 1),
+    }
+
+
+def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
+    """List the labelled rows with the most doubt, or None if nothing ranks them."""
+    labels, recovered, doubt = findings.labels, findings.recovered, findings.doubt
+    is_open = labels.is_labelled
+    if isinstance(labels, FuzzyLabels | Ratings):
+        is_open = is_open & (labels.settled < 0)
+        if doubt is None and recovered is not None:
+            doubt = 1 - recovered.max(axis=1)
+    if doubt is None:
+        return None
+    rows = np.flatnonzero(is_open & (doubt > 0))
+    rows = rows[np.argsort(-doubt[rows], kind="stable")[:most]]
+    if not rows.size:
+        return None
+    ids = findings.ids
+    if ids is None and isinstance(labels, Ratings):
+        ids = labels.items
+    table = pd.DataFrame({"id": rows + 1 if ids is None else ids[rows]})
+    table["given"], table["doubt"] = _given(labels[rows]), doubt[rows]
+    if findings.contradicted is not None:
+        table["contradicted"] = findings.contradicted[rows].astype(bool)
+    if isinstance(labels, FuzzyLabels | Ratings):
+        if recovered is None:
+            return table
+        return table.assign(**_recovered_classes(recovered[rows], labels.classes))
+    for name, values in {
+        "recovered": recovered,
+        "predicted": findings.held_out,
+    }.items():
+        if values is not None and isinstance(labels, Intervals):
+            table[name] = [f"{value:,.5g}" for value in values[rows]]
+        elif values is not None and isinstance(labels, Rankings):
+            table[name] = Rankings(values[rows], labels.labels).to_text()
+    return table

@@ -1,0 +1,137 @@
+"""What a report is made from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from alphacut._errors import InputError
+from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
+
+if TYPE_CHECKING:
+    from alphacut.model_selection._compare import Comparison
+
+Labels = FuzzyLabels | Ratings | Intervals | Rankings
+_BY_ROW = ("ids", "groups", "truth", "doubt", "contradicted", "predicted")
+
+
+@dataclass(frozen=True)
+class Score:
+    """A held-out score, beside that of the best constant prediction.
+
+    Parameters
+    ----------
+    name : str
+        What it measures, such as "mean possibility".
+    value : float
+    low, high : float, optional
+        Its 95% interval.
+    constant : float, optional
+        The score of always giving the best single answer.
+    n_rows : int, optional
+        The rows that were scored.
+    higher_is_better : bool, default=True
+    note : str, optional
+        What it means or how it was held out, in a sentence.
+
+    Examples
+    --------
+    >>> Score("accuracy", 0.84, low=0.8, high=0.87, constant=0.41).constant
+    0.41
+    """
+
+    name: str
+    value: float
+    _: KW_ONLY
+    low: float = np.nan
+    high: float = np.nan
+    constant: float = np.nan
+    n_rows: int | None = None
+    higher_is_better: bool = True
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The material of a report. A section is left out when its material is.
+
+    Parameters
+    ----------
+    labels : FuzzyLabels, Ratings, Intervals or Rankings
+    title, source : str, optional
+        The heading, and a line under it that names the data.
+    facts : mapping of str to str, optional
+        More lines for "What was read", such as the method.
+    notes : sequence of str, optional
+        Decisions that were made while reading.
+    features : sequence of str, optional
+        The columns that the model uses.
+    left_out : mapping of str to str, optional
+        Other columns, each with the reason.
+    ids, groups : array-like of shape (n_rows,), optional
+        Each row's name, and its patient or other unit. Intervals respect the groups.
+    truth : array-like of shape (n_rows,), optional
+        True class names, which may be partly blank. Used for classes only.
+    recovered, held_out : array-like, optional
+        Each row's recovered label, and its out-of-sample prediction (NaN if it has
+        none): rows x classes probabilities, a number a row for intervals, or rows x
+        labels positions for rankings. The raters are judged against `recovered`, or
+        against `DawidSkene`'s labels without it.
+    predicted : array-like of shape (n_rows,), optional
+        Held-out class names, if they are not the likeliest classes.
+    doubt : array-like of shape (n_rows,), optional
+        Higher is more worth relabelling. For classes the default is the chance that
+        the recovered label is wrong.
+    contradicted : array-like of shape (n_rows,), optional
+        Whether the features contradict the given label.
+    scores : sequence of Score, optional
+    comparison : Comparison, optional
+        The result of `alphacut.model_selection.compare`.
+
+    Examples
+    --------
+    >>> Findings(FuzzyLabels.parse(["cat", "cat|dog"]), title="Pets").title
+    'Pets'
+    """
+
+    labels: Labels
+    _: KW_ONLY
+    title: str = "Label report"
+    source: str = ""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    features: Sequence[str] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    ids: Any = None
+    groups: Any = None
+    truth: Any = None
+    recovered: Any = None
+    held_out: Any = None
+    predicted: Any = None
+    doubt: Any = None
+    contradicted: Any = None
+    scores: Sequence[Score] = ()
+    comparison: "Comparison | None" = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.labels, Labels):
+            raise InputError(
+                f"labels is a {type(self.labels).__name__}; pass FuzzyLabels, Ratings, "
+                "Intervals or Rankings."
+            )
+        rows = (len(self.labels),)
+        if not len(self.labels):
+            raise InputError("There are no rows to report on.")
+        wide = rows if isinstance(self.labels, Intervals) else self.labels.shape
+        shapes = dict.fromkeys(_BY_ROW, rows) | {"recovered": wide, "held_out": wide}
+        for name, shape in shapes.items():
+            if (given := getattr(self, name)) is None:
+                continue
+            kind = {"recovered": float, "held_out": float, "doubt": float}.get(name)
+            values = np.asarray(given, object if isinstance(given, list) else None)
+            if values.shape != shape:
+                raise InputError(
+                    f"{name} has shape {values.shape}; the labels need {shape}."
+                )
+            object.__setattr__(self, name, np.asarray(values, kind))

@@ -1,0 +1,162 @@
+"""The report as one HTML page."""
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib import style
+
+from alphacut._atomic import replacing
+from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
+from alphacut.raters import agreement
+from alphacut.report import _diagnostic_plots, _label_plots, _summaries
+from alphacut.report._comparison_plots import plot_comparison
+from alphacut.report._doubtful import doubtful_rows
+from alphacut.report._findings import Findings
+from alphacut.report._style import FittedFigure
+
+MOST_DOUBTFUL = 200
+MOST_PAIRS = 6
+_PLOT_SETTINGS = {
+    # The browser draws the text, so names in any script need no font here.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "alphacut",
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+}
+
+
+def _draw(plot: Callable[..., Any], *data: Any, **options: Any) -> str:
+    """Return a plot as the address of an embedded image."""
+    image = io.BytesIO()
+    with style.context(["default", _PLOT_SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing|Matplotlib currently does not"
+        )
+        figure = FittedFigure(layout="constrained")
+        plot(*data, ax=figure.add_subplot(), **options)
+        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(image, format="svg", metadata=blank)
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+def _percent(share: float) -> str:
+    """Round to whole percents, but never to 0% or 100% from a share that is neither."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def _number(value: float) -> str:
+    if value and not 0.01 <= abs(value) < 10:
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
+    return f"{value:.2f}"
+
+
+def _commonest_confusions(counts: pd.DataFrame) -> list[tuple[Any, Any, float]]:
+    values = counts.to_numpy()
+    mixed = np.where(np.eye(len(values), dtype=bool), 0, values)
+    commonest = np.argsort(-mixed, axis=None, kind="stable")[:MOST_PAIRS]
+    return [
+        (
+            counts.index[row],
+            counts.index[column],
+            mixed[row, column] / values[row].sum(),
+        )
+        for row, column in zip(*np.unravel_index(commonest, mixed.shape), strict=True)
+        if mixed[row, column] >= 1
+    ]
+
+
+def _about_classes(findings: Findings, labels: FuzzyLabels | Ratings) -> dict[str, Any]:
+    confusion = _summaries.label_confusion(labels, findings.recovered)
+    return {
+        "confusion": confusion,
+        "pairs": _commonest_confusions(confusion),
+        "class_sizes": confusion.sum(axis=1),
+        "recovery": _summaries.recovery(findings),
+        "diagnosis": _summaries.diagnose(findings),
+    }
+
+
+def _about_raters(findings: Findings, ratings: Ratings) -> dict[str, Any]:
+    if not len(ratings.item):
+        return {}
+    table = _summaries.describe_raters(findings)
+    assert table is not None
+    if len(table) > _label_plots.MOST_RATERS:
+        table = table.sort_values("high", kind="stable")
+    return {"raters": table, "agreement": agreement(ratings, groups=findings.groups)}
+
+
+def render_report(findings: Findings) -> str:
+    """Return the report as the text of one self-contained HTML page.
+
+    Examples
+    --------
+    >>> page = render_report(Findings(FuzzyLabels.parse(["cat", "cat|dog"])))
+    >>> "How imprecise the labels are" in page
+    True
+    """
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("alphacut.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": _percent,
+        "number": _number,
+        "count": "{:,.0f}".format,
+    }
+    environment.tests["known"] = pd.notna
+
+    labels = findings.labels
+    kinds = {Ratings: "ratings", Intervals: "intervals", Rankings: "rankings"}
+    context: dict[str, Any] = {
+        "kind": kinds.get(type(labels), "classes"),
+        "doubtful": doubtful_rows(findings, MOST_DOUBTFUL),
+        "n_groups": None
+        if findings.groups is None
+        else pd.Series(findings.groups).nunique(),
+        **dict.fromkeys(["confusion", "recovery", "diagnosis", "raters", "agreement"]),
+    }
+    if isinstance(labels, FuzzyLabels | Ratings):
+        context |= _about_classes(findings, labels)
+    if isinstance(labels, Ratings):
+        context |= _about_raters(findings, labels)
+    return environment.get_template("page.html").render(
+        context,
+        findings=findings,
+        labels=labels,
+        draw=_draw,
+        label_plots=_label_plots,
+        diagnostic_plots=_diagnostic_plots,
+        plot_comparison=plot_comparison,
+        version=version("alphacut"),
+    )
+
+
+def write_report(findings: Findings, path: str | os.PathLike[str]) -> None:
+    """Write the report to an HTML file, whole or not at all.
+
+    The page needs no network and runs no script. It holds class and rater names, and
+    the ids and labels of the 200 most doubtful rows, but no feature values.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     findings = Findings(FuzzyLabels.parse(["cat", "cat|dog"]))
+    ...     write_report(findings, pathlib.Path(folder, "report.html"))
+    """
+    page = render_report(findings)
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")

@@ -1,0 +1,270 @@
+"""The figures that are derived from findings, for the page and for the terminal."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from alphacut._typing import Array, Floats, Ints
+from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings, as_fuzzy
+from alphacut.labels._names import class_positions
+from alphacut.metrics._bootstrap import FEWEST_GROUPS, Bootstrap, Estimate
+from alphacut.metrics._diagnostics import diagnostics
+from alphacut.raters._answers import split_answers
+from alphacut.raters._table import rater_table
+from alphacut.report._findings import Findings, Labels
+
+# Ordering pairs costs rows x labels², and this many rows settle a percentage.
+MOST_RANKED_ROWS = 20_000
+
+
+class Diagnosis(NamedTuple):
+    """Diagnostic figures, and what they were measured against."""
+
+    table: pd.DataFrame
+    against: str
+    flatters: bool
+    n_rows: int
+    share: float
+    reference: Array
+    confusion: pd.DataFrame
+    grade_distance: Estimate | None
+
+
+def _n_opinions(ratings: Ratings) -> Floats:
+    is_said = split_answers(ratings)[1][ratings.answer] > 0
+    return np.bincount(ratings.item, ratings.weight * is_said, len(ratings)).round()
+
+
+def _plain_votes(ratings: Ratings) -> FuzzyLabels:
+    """Return the classes that any rater named; a rater's "?" rules nothing in."""
+    named, _ = split_answers(ratings)
+    given = sparse.csr_array(
+        (ratings.weight, (ratings.item, ratings.answer)), (len(ratings), named.shape[0])
+    )
+    is_named = (given @ named).toarray() > 0
+    return FuzzyLabels(is_named | ~is_named.any(axis=1, keepdims=True), ratings.classes)
+
+
+def imprecision(labels: Labels) -> pd.Series:
+    """Count the rows by how much their label says, leaving out kinds that have none.
+
+    Examples
+    --------
+    >>> imprecision(FuzzyLabels.parse(["cat", "cat|dog", "fox"])).to_dict()
+    {'One class': 2, 'Several classes, none preferred': 1}
+    """
+    if isinstance(labels, Intervals):
+        kinds = {
+            "Exact value": labels.is_precise,
+            "Between two bounds": labels.is_bounded,
+            "Lower bound only": np.isfinite(labels.lower),
+            "Upper bound only": labels.is_labelled,
+        }
+    elif isinstance(labels, Rankings):
+        kinds = {
+            "Complete ranking": labels.is_precise,
+            "Partial ranking": labels.is_labelled,
+        }
+    else:
+        fuzzy = as_fuzzy(labels)
+        has_favourite = fuzzy.alpha_cut(1).sum(axis=1) == 1
+        kinds = {"Settled": labels.settled >= 0}
+        if isinstance(labels, Ratings):
+            opinions = _n_opinions(labels)
+            kinds |= {
+                "All raters agree": (opinions > 1) & _plain_votes(labels).is_precise,
+                "One rater only": opinions == 1,
+                "Raters differ, one class leads": has_favourite,
+                "Raters are tied": opinions > 1,
+            }
+        else:
+            kinds |= {
+                "One class": fuzzy.is_precise,
+                "Several classes, one preferred": has_favourite,
+                "Several classes, none preferred": fuzzy.is_labelled,
+            }
+    # A row belongs to the first kind that fits it.
+    kind = np.select(list(kinds.values()), list(range(len(kinds))), len(kinds))
+    counts = pd.Series(
+        np.bincount(kind, minlength=len(kinds) + 1), [*kinds, "No label"]
+    )
+    return counts[counts > 0]
+
+
+def label_confusion(
+    labels: FuzzyLabels | Ratings, recovered: ArrayLike | None = None
+) -> pd.DataFrame:
+    """Count how the labels of each class's rows are spread over the classes.
+
+    A row counts once. It belongs to each class by its recovered probability, or without
+    `recovered` by its own label's shares.
+
+    Examples
+    --------
+    >>> labels = FuzzyLabels.parse(["cat", "cat|dog", "fox"])
+    >>> label_confusion(labels, [[1, 0, 0], [1, 0, 0], [0, 0, 1]]).loc["cat"].tolist()
+    [1.5, 0.5, 0.0]
+    """
+    fuzzy = as_fuzzy(labels)
+    if isinstance(labels, Ratings):
+        given = fuzzy.degrees / fuzzy.degrees.sum(axis=1, keepdims=True)
+    else:
+        given = fuzzy.to_probabilities()
+    given = given * labels.is_labelled[:, None]
+    belongs = given if recovered is None else np.asarray(recovered, dtype=float)
+    return pd.DataFrame(
+        belongs.T @ given,
+        pd.Index(
+            labels.classes, name="Class" if recovered is None else "Recovered class"
+        ),
+        pd.Index(labels.classes, name="Labelled as"),
+    )
+
+
+def preferences(rankings: Rankings) -> pd.DataFrame:
+    """Return how often each label comes before each other, where both are ordered."""
+    places = rankings.positions[:: -(-len(rankings) // MOST_RANKED_ROWS)]
+    wins = np.array([(own[:, None] < places).sum(axis=0) for own in places.T])
+    contests = wins + wins.T
+    return pd.DataFrame(
+        wins / np.where(contests >= FEWEST_GROUPS, contests, np.nan),
+        pd.Index(rankings.labels, name="This label"),
+        pd.Index(rankings.labels, name="comes before this one"),
+    )
+
+
+def _true_positions(findings: Findings) -> Ints | None:
+    if findings.truth is None or not isinstance(findings.labels, FuzzyLabels | Ratings):
+        return None
+    positions = class_positions(findings.truth, findings.labels.classes)
+    return positions if (positions >= 0).any() else None
+
+
+def _stand_in_for_truth(labels: FuzzyLabels | Ratings) -> tuple[Ints, str]:
+    if isinstance(labels, Ratings):
+        opinions, votes = _n_opinions(labels), _plain_votes(labels)
+        is_sure = votes.is_precise & (opinions >= min(opinions.max(), 2))
+        shared = opinions.max() > 1
+        against = "on which all raters agree" if shared else "that have one answer"
+    else:
+        votes, is_sure = labels, labels.is_precise
+        against = "whose label is a single class"
+    reference = np.where(is_sure, votes.degrees.argmax(axis=1), -1)
+    if (labels.settled >= 0).any():
+        against += ", or that were settled"
+    reference = np.where(labels.settled >= 0, labels.settled, reference)
+    return reference, f"the rows {against}"
+
+
+def diagnose(findings: Findings) -> Diagnosis | None:
+    """Measure the held-out predictions against the truth, or against the surest rows.
+
+    Returns
+    -------
+    Diagnosis or None
+        None without held-out class probabilities. `table` is that of
+        `alphacut.metrics.diagnostics`. `against` names the reference in words, `n_rows`
+        and `share` say how much of the data it is, and `flatters` that it leaves out
+        the hard rows. `reference` holds its class names, `confusion` counts the
+        predictions for each, and `grade_distance` is their mean miss if they are ordered.
+
+    Examples
+    --------
+    >>> ratings = Ratings([["a", "a"], ["b", "b"], ["a", "b"], ["b", "b"]])
+    >>> result = diagnose(Findings(ratings, held_out=[[0.4, 0.6]] * 4))
+    >>> result.against, result.share
+    ('the rows on which all raters agree', 0.75)
+    """
+    labels, proba = findings.labels, findings.held_out
+    if proba is None or not isinstance(labels, FuzzyLabels | Ratings):
+        return None
+    true, against, flatters = _true_positions(findings), "the true labels", False
+    if true is None:
+        true, against = _stand_in_for_truth(labels)
+        flatters = bool((labels.is_labelled & (true < 0)).any())
+    is_scored = (true >= 0) & ~np.isnan(proba).any(axis=1)
+    classes = labels.classes
+    said = proba.argmax(axis=1)
+    if findings.predicted is not None:
+        said = class_positions(findings.predicted, classes)
+    reference = np.where(is_scored, classes.astype(object)[true], None)
+    table = diagnostics(
+        reference, proba, classes, predicted=classes[said], groups=findings.groups
+    )
+    counts = np.zeros((len(classes), len(classes)))
+    np.add.at(counts, (true[is_scored], said[is_scored]), 1)
+    confusion = pd.DataFrame(
+        counts, pd.Index(classes, name="Actual"), pd.Index(classes, name="Predicted")
+    )
+    distance = None
+    if labels.ordered and (widest := len(classes) - 1):
+        bootstrap = Bootstrap(len(labels), findings.groups)
+        share = bootstrap.share(np.abs(said - true) / widest, is_scored)
+        distance = Estimate(*(widest * figure for figure in share))
+    n_rows, share_of_rows = int(is_scored.sum()), float(is_scored.mean())
+    return Diagnosis(
+        table, against, flatters, n_rows, share_of_rows, reference, confusion, distance
+    )
+
+
+def recovery(findings: Findings) -> dict[str, Estimate]:
+    """Score the recovered labels and the plain vote against the truth, if there is any.
+
+    A tie gets the credit of a fair draw. Settled and unlabelled rows are left out.
+
+    Examples
+    --------
+    >>> ratings = Ratings([["a", "b"]] * 10)
+    >>> found = Findings(ratings, truth=["a"] * 10, recovered=[[0.9, 0.1]] * 10)
+    >>> {name: round(figure.value, 2) for name, figure in recovery(found).items()}
+    {'Recovered labels': 1.0, 'Majority vote': 0.5}
+    """
+    true, labels = _true_positions(findings), findings.labels
+    if true is None or findings.recovered is None:
+        return {}
+    assert isinstance(labels, FuzzyLabels | Ratings)
+    bootstrap = Bootstrap(len(labels), findings.groups)
+    among = (true >= 0) & labels.is_labelled & (labels.settled < 0)
+
+    def accuracy(degrees: Floats) -> Estimate:
+        leads = degrees == degrees.max(axis=1, keepdims=True)
+        credit = leads[np.arange(len(true)), true] / leads.sum(axis=1)
+        return bootstrap.share(credit, among)
+
+    plain = "Majority vote" if isinstance(labels, Ratings) else "Top given label"
+    return {
+        "Recovered labels": accuracy(findings.recovered),
+        plain: accuracy(as_fuzzy(labels).degrees),
+    }
+
+
+def describe_raters(findings: Findings) -> pd.DataFrame | None:
+    """Return `alphacut.raters.rater_table` for the findings, or None without ratings.
+
+    If there are true labels, the column `measured` gives each rater's share of right
+    answers on those rows.
+
+    Examples
+    --------
+    >>> ratings = Ratings([["a", "a"], ["b", "a"]] * 5)
+    >>> describe_raters(Findings(ratings, truth=["a", "b"] * 5))["measured"].tolist()
+    [1.0, 0.5]
+    """
+    ratings = findings.labels
+    if not isinstance(ratings, Ratings):
+        return None
+    table = rater_table(ratings, findings.recovered, groups=findings.groups)
+    if (true := _true_positions(findings)) is not None:
+        named, certainty = split_answers(ratings)
+        actual = true[ratings.item]
+        weight = ratings.weight * (actual >= 0) * (certainty[ratings.answer] > 0)
+        right = named.toarray()[ratings.answer, actual]
+        votes = np.bincount(ratings.rater, weight, len(table))
+        votes[votes < FEWEST_GROUPS] = np.nan
+        table["measured"] = (
+            np.bincount(ratings.rater, weight * right, len(table)) / votes
+        )
+    return table
