@@ -1,0 +1,149 @@
+"""The training loop of every neural classifier."""
+
+import math
+import warnings
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from alphacut._errors import InputError
+from alphacut._limits import check_size
+from alphacut._parameters import check_count, check_positive
+from alphacut._progress import progress
+from alphacut._state import State, Stored
+from alphacut._typing import Floats, Ints, Seed
+from alphacut.classify._scaled import ScaledClassifier
+from alphacut.engines._mlp import Network, Optimizer, as_dense
+from alphacut.labels import FuzzyLabels
+from alphacut.losses._arrays import softmax
+
+_STEPS = 1500
+_LEAST_EPOCHS, _MOST_EPOCHS = 10, 100
+_BATCHES_AT_ONCE = 16
+_WORK_AT_ONCE = 2**31
+_MAX_PARAMETERS = 50_000_000
+
+
+class Teacher(Protocol):
+    """A rule that turns fuzzy labels and the network's state into soft targets."""
+
+    def lesson(
+        self, network: Network, rows: Ints, inputs: Floats, elapsed: float
+    ) -> tuple[Floats, Floats]:
+        """Return the inputs to train on and their targets; a row of zeros is ignored.
+
+        `elapsed` is the share of the training that is done.
+        """
+
+
+class NeuralClassifier(ScaledClassifier):
+    """A multi-layer perceptron; subclasses say what it is taught."""
+
+    _keeps_sparse = True
+    _failed_checks: ClassVar[dict[str, str]] = dict.fromkeys(
+        [
+            "check_sample_weight_equivalence_on_dense_data",
+            "check_sample_weight_equivalence_on_sparse_data",
+        ],
+        "Repeating a row changes the random batches, which weighting it does not.",
+    )
+
+    hidden_layer_sizes: Any
+    n_epochs: int | None
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    random_state: Seed
+
+    def _teacher(self, labels: FuzzyLabels, rng: np.random.Generator) -> Teacher:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from features and labels of any accepted kind."""
+        hidden = np.ravel(self.hidden_layer_sizes).tolist()
+        for width in hidden:
+            check_count("A width in hidden_layer_sizes", width)
+        if self.n_epochs is not None:
+            check_count("n_epochs", self.n_epochs)
+        check_count("batch_size", self.batch_size)
+        check_positive("learning_rate", self.learning_rate)
+        check_positive("weight_decay", self.weight_decay, or_zero=True)
+        features, labels, weights = self._fit_scaled(X, y, sample_weight)
+        sizes = [features.shape[1], *hidden, len(self.classes_)]
+        check_size(
+            type(self).__name__,
+            np.dot(sizes[:-1], np.array(sizes[1:], float)),
+            _MAX_PARAMETERS,
+            "weights",
+            "narrower hidden_layer_sizes, or GRMLinearClassifier (--method grm-linear)",
+        )
+        rng = np.random.default_rng(
+            check_random_state(self.random_state).randint(2**31)
+        )
+        teacher = self._teacher(labels, rng)
+        self.network_ = Network.random(sizes, rng)
+        self.loss_curve_ = self._train(features, weights / weights.mean(), teacher, rng)
+        self._warn_if_unsettled()
+        return self
+
+    def _train(
+        self, features: Any, weights: Floats, teacher: Teacher, rng: np.random.Generator
+    ) -> Floats:
+        network, n_rows = self.network_, len(weights)
+        n_batches = -(-n_rows // self.batch_size)
+        n_epochs = self.n_epochs or int(
+            np.clip(_STEPS // n_batches, _LEAST_EPOCHS, _MOST_EPOCHS)
+        )
+        # Targets are renewed, and Ctrl-C is heard, between blocks of a few batches.
+        affordable = _WORK_AT_ONCE // (len(network.parameters) * self.batch_size)
+        n_blocks = -(-n_batches // int(np.clip(affordable, 1, _BATCHES_AT_ONCE)))
+        edges = np.arange(n_blocks + 1) * n_rows // n_blocks
+        optimizer = Optimizer(network, self.batch_size, self.weight_decay)
+        losses = np.zeros(n_epochs)
+        with progress("Training the network", n_epochs * n_blocks) as advance:
+            for epoch in range(n_epochs):
+                order = rng.permutation(n_rows)
+                for block in range(n_blocks):
+                    rows = order[edges[block] : edges[block + 1]]
+                    elapsed = (epoch + block / n_blocks) / n_epochs
+                    inputs, targets = teacher.lesson(
+                        network, rows, as_dense(features[rows]), elapsed
+                    )
+                    rate = self.learning_rate * min(1, 2 * (1 - elapsed))
+                    losses[epoch] += optimizer.descend(
+                        inputs, targets * weights[rows, None], rate
+                    )
+                    if not np.isfinite(losses[epoch] + network.parameters.sum()):
+                        raise InputError(
+                            "The network's weights overflowed. Lower learning_rate, "
+                            "or use standardize=True."
+                        )
+                    advance()
+        return losses / n_rows
+
+    def _warn_if_unsettled(self) -> None:
+        blind = math.log(len(self.classes_))
+        curve = np.concatenate([[blind], self.loss_curve_])
+        if abs(curve[-1] - curve[-1 - max(len(curve) // 20, 1)]) > 0.05 * blind:
+            warnings.warn(
+                f"The network did not converge in {len(curve) - 1} epochs: its loss "
+                "was still changing. Raise n_epochs.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each class's probability, in the order of `classes_`."""
+        features = self._scaled(X)
+        return softmax(self.network_.logits(features, np.float64))[0]
+
+    def _export(self) -> State:
+        return super()._export() | {"network": self.network_.to_state()}
+
+    def _restore(self, stored: Stored) -> None:
+        super()._restore(stored)
+        self.network_ = Network.from_state(
+            stored.part("network"), self._n_encoded, len(self.classes_)
+        )

@@ -1,0 +1,202 @@
+"""Pseudo-label learning (Algorithm 1) around any classifier."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from alphacut._errors import InputError, check_choice
+from alphacut._parameters import check_count, check_share
+from alphacut._progress import progress
+from alphacut._state import State, Stored
+from alphacut._typing import Bools, Floats, Ints, Seed
+from alphacut.classify._precise_trainer import LEFT_OUT, PreciseModel, PreciseTrainer
+from alphacut.classify._scaled import ScaledClassifier
+from alphacut.engines._linear import LinearModel
+from alphacut.labels import FuzzyLabels
+from alphacut.losses._arrays import floored
+
+Criterion = str | Callable[[Floats, Floats], Bools]
+
+CRITERIA = ["confidence", "margin", "agreement", "top"]
+
+_SETTLED = 0.02
+_LEAST_ROWS_FOR_FOLDS = 30
+
+
+class PseudoLabelClassifier(ScaledClassifier):
+    """Train on precise guesses at the labels, and improve the guesses with the model.
+
+    This is the paper's Algorithm 1. The first training set draws a class for each
+    labelled row by Eq. 33, so no row has to be precise. In each round, a row's
+    pseudo-label is the class with the largest product of prediction and degree. Rows
+    that meet the criterion are trained on with it, and other labelled rows draw again
+    by that product.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Any scikit-learn classifier; it gets scaled features with no missing values.
+        The default is logistic regression. Only the default can go in a model file.
+    criterion : {"confidence", "margin", "agreement", "top"} or callable, \
+default="confidence"
+        Which pseudo-labels are included: those whose share of the product reaches
+        `threshold`; those that lead the runner-up by it; those that the model predicts
+        without seeing the label; or the surest of each class, a larger share each round.
+        A callable takes the predicted probabilities and the degrees, and returns one
+        Boolean a row.
+    threshold : float, default=0.5
+    n_rounds : int, default=10
+        Most fits; the loop ends sooner once the pseudo-labels settle. The model whose
+        predictions are the most possible under the labels is kept.
+    n_folds : int, optional
+        Predict each row from a model fitted to the other folds, since a flexible model
+        only repeats its own pseudo-labels. By default 3 for your own estimator, and 1
+        (no folds) for logistic regression.
+    standardize : bool, default=True
+        Scale the features to unit variance.
+    class_weight : dict or "balanced", optional
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    estimator_ : classifier or None
+        The fitted copy of `estimator`. Its classes number the pseudo-labels that occur.
+    n_rounds_ : int
+
+    Examples
+    --------
+    >>> X = [[0.0, 0.0], [0.1, 0.0], [3.0, 0.0], [3.1, 0.0], [0.0, 3.0], [0.0, 3.1]] * 9
+    >>> y = FuzzyLabels.parse(["a|b", "a|c", "b|a", "b|c", "c|a", "c|b"] * 9)
+    >>> PseudoLabelClassifier(random_state=0).fit(X, y).predict(X[:6]).tolist()
+    ['a', 'a', 'b', 'b', 'c', 'c']
+    """
+
+    _keeps_sparse = True
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        criterion: Criterion = "confidence",
+        threshold: float = 0.5,
+        n_rounds: int = 10,
+        n_folds: int | None = None,
+        standardize: bool = True,
+        class_weight: Any = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.threshold = threshold
+        self.n_rounds = n_rounds
+        self.n_folds = n_folds
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from features and labels of any accepted kind."""
+        if not callable(self.criterion):
+            check_choice("criterion", self.criterion, CRITERIA)
+        check_share("threshold", self.threshold)
+        check_count("n_rounds", self.n_rounds)
+        if self.n_folds is not None:
+            check_count("n_folds", self.n_folds)
+        features, labels, weights = self._fit_scaled(X, y, sample_weight)
+        rng = np.random.default_rng(
+            check_random_state(self.random_state).randint(2**31)
+        )
+        trainer = PreciseTrainer(
+            self.estimator, features, weights, len(self.classes_), rng
+        )
+        if labels.is_precise.all():
+            self.model_, self.n_rounds_ = trainer.fit(labels.degrees.argmax(axis=1)), 1
+        else:
+            self.model_ = self._refine(trainer, labels, weights, rng)
+        return self
+
+    def _refine(
+        self,
+        trainer: PreciseTrainer,
+        labels: FuzzyLabels,
+        weights: Floats,
+        rng: np.random.Generator,
+    ) -> PreciseModel:
+        n_folds = self.n_folds or (1 if self.estimator is None else 3)
+        labelled, degrees = labels.is_labelled, labels.degrees
+        if labelled.sum() < _LEAST_ROWS_FOR_FOLDS:
+            n_folds = 1
+        guesses = np.where(labelled, _draw(labels.to_probabilities(), rng), LEFT_OUT)
+        settled, best_score = np.full(len(labels), LEFT_OUT), -np.inf
+        with progress("Refining pseudo-labels", self.n_rounds) as advance:
+            for self.n_rounds_ in range(1, self.n_rounds + 1):
+                model, predicted = trainer.predict_rows(guesses, n_folds)
+                score = (
+                    weights @ degrees[np.arange(len(labels)), predicted.argmax(axis=1)]
+                )
+                if score >= best_score:
+                    best_score, best_model, best_guesses = score, model, guesses
+                shares = floored(predicted) * degrees
+                shares /= shares.sum(axis=1, keepdims=True)
+                included = self._included(predicted, degrees, shares)
+                before, settled = (
+                    settled,
+                    np.where(included, shares.argmax(1), LEFT_OUT),
+                )
+                drawn = np.where(labelled, _draw(shares, rng), LEFT_OUT)
+                guesses = np.where(included, settled, drawn)
+                advance()
+                if self.n_rounds_ > 1 and np.mean(settled != before) < _SETTLED:
+                    break
+        return best_model or trainer.fit(best_guesses)
+
+    def _included(self, predicted: Floats, degrees: Floats, shares: Floats) -> Bools:
+        if callable(self.criterion):
+            included = np.asarray(self.criterion(predicted, degrees))
+            if included.shape != (len(degrees),) or included.dtype != bool:
+                raise InputError("criterion must return one Boolean for each row.")
+            return included
+        pseudo_labels = shares.argmax(axis=1)
+        if self.criterion == "agreement":
+            return pseudo_labels == predicted.argmax(axis=1)
+        second, first = np.partition(shares, -2, axis=1)[:, -2:].T
+        if self.criterion == "top":
+            left_out = max(1 - self.n_rounds_ / max(self.n_rounds - 1, 1), 0)
+            bars = np.zeros(shares.shape[1])
+            for label in np.unique(pseudo_labels):
+                bars[label] = np.quantile(first[pseudo_labels == label], left_out)
+            return first >= bars[pseudo_labels]
+        return (
+            first - second if self.criterion == "margin" else first
+        ) >= self.threshold
+
+    @property
+    def estimator_(self) -> Any:
+        fitted = self.model_.fitted
+        return None if isinstance(fitted, LinearModel) else fitted
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each class's probability, in the order of `classes_`."""
+        features = self._scaled(X)
+        return self.model_.predict_proba(features)
+
+    def _export(self) -> State:
+        if self.estimator is not None:
+            raise InputError(
+                "This model wraps your own estimator, and a model file holds no code. "
+                "Leave estimator at its default, or save the model with joblib.dump."
+            )
+        return super()._export() | self.model_.to_state()
+
+    def _restore(self, stored: Stored) -> None:
+        super()._restore(stored)
+        self.model_ = PreciseModel.from_state(
+            stored, self._n_encoded, len(self.classes_)
+        )
+
+
+def _draw(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    totals = np.cumsum(probabilities, axis=1)
+    return (totals > rng.random((len(totals), 1)) * totals[:, -1:]).argmax(axis=1)

@@ -1,0 +1,58 @@
+"""The integral over α-cuts (Eq. 22), written as one weight per class."""
+
+from numbers import Real
+
+from array_api_compat import array_namespace
+
+from alphacut._errors import InputError, suggest
+from alphacut.losses._arrays import (
+    Tensor,
+    columns,
+    increments,
+    running_maximum,
+    unsort,
+)
+
+Aggregate = str | float
+
+_OPTIMISM = {"min": 1.0, "max": 0.0, "mean": None}
+
+
+def optimism(aggregate: Aggregate) -> float | None:
+    """Return the share of the minimum in a mixture with the maximum, None for the mean."""
+    if isinstance(aggregate, str) and aggregate in _OPTIMISM:
+        return _OPTIMISM[aggregate]
+    if isinstance(aggregate, Real) and 0 <= float(aggregate) <= 1:
+        return float(aggregate)
+    raise InputError(
+        f"aggregate is {aggregate!r}; choose 'min', 'mean', 'max', or a number from "
+        f"0 (max) to 1 (min).{suggest(aggregate, _OPTIMISM)}"
+    )
+
+
+def cut_weights(class_losses: Tensor, degrees: Tensor, aggregate: Aggregate) -> Tensor:
+    """Return the share of the α-cuts in which each class's loss is the one that counts.
+
+    Each row sums to 1. The fuzzy loss is the sum of the losses under these weights, so
+    they are also its gradient with respect to `class_losses`.
+    """
+    xp = array_namespace(class_losses, degrees)
+    share = optimism(aggregate)
+    if share is None:
+        return _shared_evenly(degrees)
+    order = xp.argsort(class_losses if share > 0 else -class_losses, axis=1)
+    ranked = xp.take_along_axis(degrees, order, axis=1)
+    # A class is the first of a cut from the highest degree before it up to its own.
+    weights = increments(running_maximum(ranked))
+    if 0 < share < 1:
+        last = increments(running_maximum(xp.flip(ranked, axis=1)))
+        weights = share * weights + (1 - share) * xp.flip(last, axis=1)
+    return unsort(weights, order)
+
+
+def _shared_evenly(degrees: Tensor) -> Tensor:
+    xp = array_namespace(degrees)
+    order = xp.argsort(degrees, axis=1)
+    heights = increments(xp.take_along_axis(degrees, order, axis=1))
+    sizes = xp.astype(degrees.shape[1] - columns(degrees), degrees.dtype)
+    return unsort(xp.cumulative_sum(heights / sizes, axis=1), order)
