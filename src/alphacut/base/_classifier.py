@@ -114,6 +114,6 @@ class FuzzyClassifier(ClassifierMixin, Learner):
                 f"{beyond.sum():,} of {len(labels):,} rows belong to classes that "
                 f"training never saw ({listed(unseen)}), so the score is too low. "
                 "A plain cv=5 neither shuffles nor stratifies fuzzy labels; use the "
-                "splitters of alphacut.model_selection.",
+                "splitter alphacut.model_selection.FuzzyKFold.",
                 stacklevel=3,
             )

@@ -1,2 +1,10 @@
+from ._credal import credal_loss as credal_loss
+from ._credal import credal_projection as credal_projection
 from ._fuzzy import fuzzy_loss as fuzzy_loss
+from ._fuzzy import fuzzy_loss_gradient as fuzzy_loss_gradient
+from ._fuzzy import precise_losses as precise_losses
 from ._interval import interval_loss as interval_loss
+from ._kendall import kendall_loss as kendall_loss
+from ._kendall import nearest_completion as nearest_completion
+from ._margin import fuzzy_margin_loss as fuzzy_margin_loss
+from ._margin import hat_loss as hat_loss

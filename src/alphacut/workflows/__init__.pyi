@@ -1,0 +1,1 @@
+from ._predict import prediction_frame as prediction_frame
