@@ -7,13 +7,14 @@ from sklearn import metrics as reference
 
 from alphacut import FuzzyLabels, Ratings
 from alphacut._errors import InputError
-from alphacut.metrics._classes import (
+from alphacut.metrics import (
     accuracy_bounds,
     balanced_accuracy,
     best_constant,
     fuzzy_log_loss,
     grade_distance,
     mean_possibility,
+    row_log_loss,
     row_possibility,
 )
 
@@ -62,6 +63,13 @@ def test_no_constant_beats_the_best_constant(seed):
     best = best_constant(y, weights)
     assert best.score == pytest.approx(max(scores.values()))
     assert best.score == pytest.approx(scores[best.label])
+
+
+def test_log_loss_is_right_on_every_row_of_a_long_column():
+    rng = np.random.default_rng(0)
+    y, proba = rng.integers(3, size=10_000), rng.dirichlet(np.ones(3), 10_000)
+    expected = -np.log(proba[np.arange(10_000), y])
+    np.testing.assert_allclose(row_log_loss(y, proba), expected)
 
 
 def test_unlabelled_rows_earn_nothing():

@@ -10,8 +10,7 @@ from sklearn.pipeline import make_pipeline
 from alphacut import FuzzyKNeighborsClassifier, FuzzyLabels
 from alphacut._errors import InputError
 from alphacut.datasets import random_candidates
-from alphacut.metrics import _classes
-from alphacut.metrics._scorers import get_scorer
+from alphacut.metrics import accuracy_bounds, get_scorer, grade_distance
 from alphacut.model_selection import FuzzyKFold
 
 X, Y = (part[:130] for part in load_iris(return_X_y=True))
@@ -38,11 +37,11 @@ def test_precise_labels_give_scikit_learns_scores(ours, theirs):
 def test_scorers_equal_their_functions_on_imprecise_labels():
     model = GaussianNB().fit(X[:, :1], Y)
     predicted = model.predict(X[:, :1])
-    lowest, highest = _classes.accuracy_bounds(SETS, predicted)
+    lowest, highest = accuracy_bounds(SETS, predicted)
     for name, expected in {
         "lowest_accuracy": lowest,
         "highest_accuracy": highest,
-        "grade_distance": -_classes.grade_distance(SETS, predicted),
+        "grade_distance": -grade_distance(SETS, predicted),
     }.items():
         assert get_scorer(name)(model, X[:, :1], SETS) == pytest.approx(expected)
 

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from alphacut import FuzzyLabels, Intervals
 from alphacut._errors import InputError
 from alphacut.datasets import random_candidates
-from alphacut.metrics._scorers import Scorer
+from alphacut.metrics import Scorer
 from alphacut.model_selection import FuzzyKFold, compare
 
 X, Y = (part[:130] for part in load_iris(return_X_y=True))

@@ -25,7 +25,7 @@ def true_labels(y: Any, classes: ArrayLike | None) -> FuzzyLabels:
     return truth
 
 
-def check_share(name: str, value: ArrayLike) -> None:
+def check_shares(name: str, value: ArrayLike) -> None:
     """Refuse a number, or any of several, outside [0, 1]."""
     shares = np.asarray(value)
     if shares.dtype.kind not in "fiu" or not ((shares >= 0) & (shares <= 1)).all():

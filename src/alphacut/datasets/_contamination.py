@@ -1,6 +1,5 @@
 """Schemes that turn true classes into imprecise labels."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
+from alphacut._parameters import check_count, check_share
 from alphacut._typing import Seed
-from alphacut.datasets._checks import check_share, true_labels
+from alphacut.datasets._checks import true_labels
 from alphacut.labels import FuzzyLabels
 
 
@@ -49,8 +49,7 @@ def random_contamination(
     [[1.0, 0.51], [0.61, 1.0]]
     """
     check_share("epsilon", epsilon)
-    if not isinstance(n_trials, Integral) or n_trials < 1:
-        raise InputError(f"n_trials is {n_trials!r}; pass a whole number from 1.")
+    check_count("n_trials", n_trials)
     truth = true_labels(y, classes)
     draws = check_random_state(random_state).binomial(n_trials, epsilon, truth.shape)
     degrees = np.maximum(truth.degrees, draws / n_trials)
@@ -122,10 +121,11 @@ def neighbor_contamination(
     [1.0, 0.5]
     """
     truth = true_labels(y, classes)
-    if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= len(truth):
+    check_count("n_neighbors", n_neighbors)
+    if n_neighbors > len(truth):
         raise InputError(
-            f"n_neighbors is {n_neighbors!r}; pass a whole number from 1 to "
-            f"{len(truth):,}, the number of rows."
+            f"n_neighbors is {n_neighbors}; use a number from 1 to {len(truth):,}, "
+            "the number of rows."
         )
     search = NearestNeighbors().fit(X)
     if search.n_samples_fit_ != len(truth):

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.utils import check_random_state
 
-from alphacut._errors import InputError
+from alphacut._parameters import check_count
 from alphacut._typing import Seed
 from alphacut.datasets._raters import simulate_raters
 
@@ -35,8 +35,7 @@ def make_grading_study(n_rows: int = 600, *, random_state: Seed = 0) -> pd.DataF
     >>> make_grading_study(100).shape
     (100, 14)
     """
-    if n_rows < 2:
-        raise InputError(f"n_rows is {n_rows}; ask for at least 2.")
+    check_count("n_rows", n_rows, 2)
     rng = check_random_state(random_state)
     patient = np.arange(n_rows) // 2
     frailty, age = rng.standard_normal((2, patient[-1] + 1))[:, patient]

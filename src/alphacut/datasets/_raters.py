@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats, Seed
-from alphacut.datasets._checks import check_share, true_labels
+from alphacut.datasets._checks import check_shares, true_labels
 from alphacut.labels import Ratings
 
 # Each further grade away is this much less likely as an answer.
@@ -55,8 +55,8 @@ def make_confusions(
     """
     if n_classes < 2:
         raise InputError(f"Raters need at least 2 classes, and there is {n_classes}.")
-    check_share("accuracy", accuracy)
-    check_share("confusion", confusion)
+    check_shares("accuracy", accuracy)
+    check_shares("confusion", confusion)
     if np.ndim(accuracy) != 1 or not np.size(accuracy):
         raise InputError("accuracy takes one number a rater, such as [0.9, 0.8].")
     n_raters = np.size(accuracy)
@@ -138,7 +138,7 @@ def simulate_raters(
             bias=bias,
             random_state=rng,
         )
-    check_share("missing", missing)
+    check_shares("missing", missing)
     skipped = _per_rater("missing", missing, len(matrices)).ravel()
 
     true = truth.degrees.argmax(axis=1)

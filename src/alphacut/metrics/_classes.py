@@ -23,6 +23,7 @@ from alphacut.metrics._class_inputs import (
 )
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
+_BLOCK = 4096
 
 
 class AccuracyBounds(NamedTuple):
@@ -251,8 +252,7 @@ def row_log_loss(
     losses = given.take(column, axis=1)
     losses[:, column < 0] = 0
     np.log(np.clip(losses, _SMALLEST_PROBABILITY, 1, out=losses), out=losses)
-    values = fuzzy_loss(np.negative(losses, out=losses), labels, aggregate)
-    return np.where(labels.is_labelled, values, np.nan)
+    return _over_cuts(np.negative(losses, out=losses), labels, aggregate)
 
 
 def grade_distance(
@@ -301,7 +301,16 @@ def row_grade_distance(
     labels, _ = read_predicted(as_grades(y, order), predicted)
     grade = class_positions(predicted, labels.classes)
     steps = np.abs(grade[:, None] - np.arange(len(labels.classes), dtype=np.float64))
-    return np.where(labels.is_labelled, fuzzy_loss(steps, labels, aggregate), np.nan)
+    return _over_cuts(steps, labels, aggregate)
+
+
+def _over_cuts(losses: Floats, labels: FuzzyLabels, aggregate: str | float) -> Floats:
+    values = np.empty(len(labels))
+    # The loss makes several temporary copies, which blocks keep small.
+    for start in range(0, len(labels), _BLOCK):
+        rows = np.arange(start, min(start + _BLOCK, len(labels)))
+        values[rows] = fuzzy_loss(losses[rows], labels._take(rows), aggregate)
+    return np.where(labels.is_labelled, values, np.nan)
 
 
 def _degrees_at(labels: FuzzyLabels, column: Ints) -> Floats:

@@ -1,7 +1,6 @@
 """Cross-validation splits for any kind of label."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
+from alphacut._parameters import check_count
 from alphacut._typing import Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
 from alphacut.metrics._bootstrap import group_codes
@@ -51,14 +51,8 @@ class FuzzyKFold(BaseCrossValidator):
     def __init__(
         self, n_splits: int = 5, *, n_repeats: int = 1, random_state: Seed = 0
     ) -> None:
-        for name, count, least in (
-            ("n_splits", n_splits, 2),
-            ("n_repeats", n_repeats, 1),
-        ):
-            if not isinstance(count, Integral) or count < least:
-                raise InputError(
-                    f"{name} is {count!r}; pass a whole number from {least}."
-                )
+        check_count("n_splits", n_splits, 2)
+        check_count("n_repeats", n_repeats)
         self.n_splits = n_splits
         self.n_repeats = n_repeats
         self.random_state = random_state

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from alphacut._errors import InputError
+from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._typing import Seed
 from alphacut.labels import FuzzyLabels, as_fuzzy
@@ -86,8 +87,7 @@ def rademacher_complexity(
     >>> rademacher_complexity(KNeighborsClassifier(1), X, y, random_state=0).mean
     0.5
     """
-    if n_draws < 2:
-        raise InputError(f"n_draws is {n_draws}; a standard error needs at least 2.")
+    check_count("n_draws", n_draws, 2)
     labels = as_fuzzy(y)
     count_rows(X=X, y=labels)
     seeds = check_random_state(random_state).randint(2**31, size=n_draws)
