@@ -16,7 +16,9 @@ from alphacut.raters._model import RaterModel
 # Fewer rated items than this say too little about how common each class is.
 ITEMS_FOR_CLASS_SHARES = 20
 # With this many second opinions, the model and the plain vote count equally.
-SECOND_OPINIONS = 3.0
+SECOND_OPINIONS = 10.0
+# The pseudo-items that pull the class shares toward the shares of the vote.
+CLASS_PRIOR = 3.0
 
 
 class DawidSkene(BaseEstimator):
@@ -99,13 +101,15 @@ class DawidSkene(BaseEstimator):
 
         proba = votes = raters.votes()
         prior = np.full(len(ratings.classes), 1 / len(ratings.classes))
+        vote_shares = (is_rated @ votes + 1) / (is_rated.sum() + len(prior))
         ones = np.ones(len(prior))
         with progress("Estimating the raters", None) as advance:
             for done in range(self.max_iter):
                 self.n_iter_ = done + 1
                 basis = trust * proba + (1 - trust) * votes
                 if is_rated.sum() >= ITEMS_FOR_CLASS_SHARES:
-                    prior = (is_rated @ basis + 1) / (is_rated.sum() + len(prior))
+                    prior = is_rated @ basis + CLASS_PRIOR * vote_shares
+                    prior /= prior.sum()
                 last, proba = proba, raters.fit(basis).likelihood()
                 proba *= prior
                 proba /= (proba @ ones)[:, None]

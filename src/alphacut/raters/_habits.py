@@ -14,11 +14,11 @@ from alphacut.raters._answers import summing
 PRIOR_SKILL = 0.6
 # The pseudo-answers behind each prior.
 POOL_PRIOR = 2.0
-POOL_ROW_PRIOR = 5.0
-LIKING_PRIOR = 5.0
+POOL_ROW_PRIOR = 30.0
+LIKING_PRIOR = 15.0
 COIN_PRIOR = 3.0
 # How widely raters' habits spread around the pool's, on the log-odds scale.
-HABIT_VARIANCE = 1.0
+HABIT_VARIANCE = 0.5
 
 
 def one_coin(accuracy: Floats, named: Ints, n_classes: int) -> Floats:
