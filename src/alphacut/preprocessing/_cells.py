@@ -21,6 +21,7 @@ NA_WORDS = frozenset(
 # Among numbers these say "no value" too, while among words they may be one.
 NO_NUMBER_WORDS = NA_WORDS | {"none", "nil", "missing", "?", ".", "-", "--", "–", "—"}
 
+_WRITTEN_BY_ARROW = (pa.string(), pa.large_string(), pa.int64(), pa.int32())
 _INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x{ad}\x{200b}\x{2060}\x{feff}]"
 _UNTIDY = r"^[ ']|[^ -~]| $"
 
@@ -44,7 +45,7 @@ def as_text(column: Any) -> Text:
             column = pa.array(map(cell_text, column.tolist()), pa.large_string())
         else:
             column = pa.array(column)
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+    if column.type not in _WRITTEN_BY_ARROW:
         column = pa.array(map(cell_text, column.to_pylist()), pa.large_string())
     cells = column.cast(pa.large_string())
     if isinstance(cells, pa.ChunkedArray):

@@ -34,6 +34,10 @@ KINDS = ("number", "boolean", "date", "category")
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
 # Enough cells to tell a column's kind or a table's conventions.
 _SAMPLE = 2000
+_AS_CATEGORIES = (
+    " To train on the column as categories, use --categorical (in Python, the category "
+    "dtype)."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class ColumnReader:
     texts: Mapping[str, Text]
     hints: Hints
     trained: Collection[Spelling] = field(default_factory=list)
+    # Whether a column could be kept as categories instead, which errors then say.
+    features: bool = True
 
     def spelling(self, name: str) -> Spelling:
         """Find a column's kind from its cells."""
@@ -96,14 +102,19 @@ class ColumnReader:
         else:
             values, spelling = self._read_numbers(name, cells, spelling)
         for row in np.flatnonzero(np.isnan(values) & is_filled(cells))[:1]:
-            raise RowError(row, _stray_problem(cells[row].as_py(), spelling), name)
+            problem = _stray_problem(self._values(name)[row].as_py(), spelling)
+            raise RowError(row, problem + _AS_CATEGORIES * self.features, name)
         return values, spelling
 
     def _values(self, name: str) -> Text:
-        return without(self.texts[name], [*NO_NUMBER_WORDS, *self.hints.missing])
+        return without(self.texts[name], self._blanks)
+
+    @property
+    def _blanks(self) -> list[str]:
+        return [*NO_NUMBER_WORDS, *self.hints.missing]
 
     def _read_plain(self, cells: Text, spelling: Spelling) -> Floats | None:
-        expected = {self.hints.decimal, spelling.decimal}
+        expected = {self.hints.decimal, self.hints.usual_decimal, spelling.decimal}
         if "," in expected or spelling.unit == "%" or self._has_commas:
             return None
         return plain_numbers(cells)
@@ -111,8 +122,7 @@ class ColumnReader:
     def _read_numbers(
         self, name: str, cells: Text, spelling: Spelling
     ) -> tuple[Floats, Spelling]:
-        bare = plain_numbers(cells) is not None or plain_numbers(cells, ",") is not None
-        if not bare or spelling.unit == "%":
+        if not _is_bare(cells) or spelling.unit == "%":
             cells, units = split_units(cells)
             allowed = _is_in(units, [spelling.unit])
             # Among percentages a bare 5 may be 5% or 500%.
@@ -136,7 +146,7 @@ class ColumnReader:
         own = shown_by([_sample(cells)]) or shown_by([cells])
         if own:
             return own.pop() if len(own) == 1 else None
-        others = self._table_marks if option == "decimal" else self._table_orders
+        others = self.table_marks if option == "decimal" else self._table_orders
         seen = {getattr(trained, option) for trained in self.trained}
         before = getattr(spelling, option) or None
         if len(others) == 1 and not (before and others <= seen):
@@ -151,14 +161,21 @@ class ColumnReader:
     @cached_property
     def _has_commas(self) -> bool:
         has_comma = pc.any(pc.match_substring(self._samples, ",")).as_py()
-        return bool(has_comma) and "," in self._table_marks
+        return bool(has_comma) and "," in self.table_marks
 
     @cached_property
-    def _table_marks(self) -> set[str]:
-        # Codes such as "1,2" in a column of words prove nothing.
-        columns = (_sample(self._values(name).drop_null(), 200) for name in self.texts)
-        numbers = (split_units(cells)[0] for cells in columns if len(cells))
-        return marks_shown(cells for cells in numbers if is_number(cells).all())
+    def table_marks(self) -> set[str]:
+        """The decimal marks that the table's columns of numbers prove."""
+        numeric = [pa.array([], pa.large_string())]
+        for cells in self.texts.values():
+            cells = without(_sample(cells, 500), self._blanks).drop_null()
+            if not _is_bare(cells):
+                cells = split_units(cells)[0]
+                # Codes such as "1,2" in a column of words prove nothing.
+                cells = cells if is_number(cells).all() else cells[:0]
+            numeric.append(cells)
+        usual = {self.hints.usual_decimal} if self.hints.usual_decimal else set()
+        return marks_shown([pa.concat_arrays(numeric)]) | usual
 
     @cached_property
     def _table_orders(self) -> set[str]:
@@ -169,6 +186,10 @@ def _sample(cells: Text, size: int = _SAMPLE) -> Text:
     if len(cells) <= size:
         return cells
     return cells.take(np.linspace(0, len(cells) - 1, size).astype(np.int64))
+
+
+def _is_bare(cells: Text) -> bool:
+    return any(plain_numbers(cells, mark) is not None for mark in ".,")
 
 
 def _is_in(cells: Text, words: Iterable[str]) -> Bools:
@@ -197,9 +218,8 @@ def _stray_problem(cell: str, spelling: Spelling) -> str:
     unit = f" in {spelling.unit}" if spelling.unit else ""
     kind = {"number": f"a number{unit}", "boolean": "yes or no", "date": "a date"}
     return (
-        f"{shown!r} is not {kind[spelling.kind]}, unlike the rest of this column. "
-        f"Correct it, or use --missing {shown!r} if it means no value. To train on "
-        "the column as categories use --categorical (in Python, the category dtype)."
+        f"{shown!r} is not {kind[spelling.kind]}, as this column's cells must be. "
+        f"Correct it, or use --missing {shown!r} if it means no value."
     )
 
 

@@ -38,6 +38,8 @@ class TableEncoder:
         A name for each column of the matrix.
     feature_columns_ : ndarray of shape (n_features,)
         The position in `columns_` that each feature comes from.
+    spellings_ : dict
+        Each column's kind, and its decimal mark, unit or date order.
     left_out_ : dict
         The reason for each column that is not used.
     id_column_ : str or None
@@ -47,7 +49,7 @@ class TableEncoder:
     --------
     >>> import pandas as pd
     >>> frame = pd.DataFrame(
-    ...     {"id": ["a", "b", "c"], "kg": ["1,5", "2", ""], "fur": ["red", "tan", "ash"]}
+    ...     {"id": list("abc"), "kg": ["1,5", "2", ""], "fur": ["red", "tan", "ash"]}
     ... )
     >>> encoder = TableEncoder().fit(frame)
     >>> encoder.feature_names_, encoder.left_out_
@@ -72,7 +74,7 @@ class TableEncoder:
         if not typed.values:
             reasons = "; ".join(f"{n!r} is {why}" for n, why in typed.left_out.items())
             raise InputError(
-                f"The table has no column to learn from{': ' * bool(reasons)}{reasons}. "
+                f"There is no column to learn from{': ' * bool(reasons)}{reasons}. "
                 "Add features, or keep a column by name with --keep (in Python, "
                 "alphacut.preprocessing.keep_columns)."
             )
@@ -109,7 +111,7 @@ class TableEncoder:
     def to_state(self) -> State:
         """Give what a model file holds: names and spellings, and no row's id."""
         columns: list[State] = []
-        for name, spelling in self._spellings.items():
+        for name, spelling in self.spellings_.items():
             shown = {key: value for key, value in vars(spelling).items() if value}
             columns.append({"name": name, **shown})
             if name in self._levels:
@@ -145,7 +147,7 @@ class TableEncoder:
         missing: list[str],
         id_column: str | None,
     ) -> None:
-        self._spellings, self._levels, self._missing = spellings, levels, missing
+        self.spellings_, self._levels, self._missing = spellings, levels, missing
         kinds = {spelling.kind for spelling in spellings.values()}
         self._plain = not missing and kinds <= {"number", "boolean"}
         self.id_column_ = id_column
@@ -165,12 +167,12 @@ class TableEncoder:
         for name, column in columns.items():
             if name not in self._levels:
                 found = native_values(column)
-                is_date = self._spellings[name].kind == "date"
+                is_date = self.spellings_[name].kind == "date"
                 if found is not None and (found[1] == "date") == is_date:
                     native[name] = found[0]
                 else:
                     texts[name] = as_text(column)
-        reader = ColumnReader(texts, hints, list(self._spellings.values()))
+        reader = ColumnReader(texts, hints, list(self.spellings_.values()))
         matrix = np.empty((len(frame), len(self.feature_names_)), order="F")
         starts = np.searchsorted(self.feature_columns_, np.arange(len(columns) + 1))
         for index, (name, column) in enumerate(columns.items()):
@@ -179,7 +181,7 @@ class TableEncoder:
                 self._levels[name].encode(*_coded(column), out)
                 continue
             if name in texts:
-                native[name], _ = reader.read(name, self._spellings[name])
+                native[name], _ = reader.read(name, self.spellings_[name])
             out[:, 0] = blank_codes(native.pop(name), hints.missing)
         return matrix
 

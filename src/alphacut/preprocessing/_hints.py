@@ -25,6 +25,8 @@ class Hints:
     not_missing: list[str] = field(default_factory=list)
     decimal: str | None = None
     dates: str | None = None
+    # The mark that the table's other columns prove, which settles only doubtful cells.
+    usual_decimal: str | None = None
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod

@@ -99,12 +99,11 @@ def type_columns(columns: Mapping[str, pd.Series], hints: Hints) -> Typed:
     for name, values in list(typed.values.items()):
         if isinstance(values, np.ndarray):
             check_finite(values[:, None], [name])
-            alone = len(typed.values) == 1
             is_number = typed.spellings[name].kind == "number"
-            if is_number and name not in keep and not alone:
-                if screening.is_counter(name, values):
-                    del typed.values[name], typed.spellings[name]
-                    typed.left_out[name] = screening.COUNTER
+            optional = is_number and name not in keep and len(typed.values) > 1
+            if optional and screening.is_counter(name, values):
+                del typed.values[name], typed.spellings[name]
+                typed.left_out[name] = screening.COUNTER
     return typed
 
 

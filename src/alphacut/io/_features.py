@@ -1,0 +1,43 @@
+"""A sheet's remaining columns, as a frame of features."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from alphacut.io._sheet import Sheet
+from alphacut.preprocessing._typed import Typed, type_columns
+
+_MICROSECONDS_A_DAY = 86_400_000_000
+
+
+def type_features(
+    sheet: Sheet, names: list[str], keep: list[str], categorical: list[str]
+) -> Typed:
+    """Type the columns, taking those of numbers out of the sheet to save memory."""
+    columns = {}
+    for name in names:
+        columns[name] = sheet.series(name)
+        if name in sheet.hints.spellings:
+            del sheet.columns[name]
+    with sheet.locating():
+        return type_columns(
+            columns, replace(sheet.hints, keep=keep, categorical=categorical)
+        )
+
+
+def feature_frame(typed: Typed, sheet: Sheet, id_column: str | None) -> pd.DataFrame:
+    """Build the frame, with the hints by which a model reads later files alike."""
+    columns, spellings = {}, {}
+    for name, values in typed.values.items():
+        spelling = typed.spellings[name]
+        if spelling.kind == "date":
+            values = np.round(values * _MICROSECONDS_A_DAY).astype("datetime64[us]")
+        columns[name] = values
+        written = {key: value for key, value in vars(spelling).items() if value}
+        if written != {"kind": "number"}:
+            spellings[name] = written
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(sheet)), copy=False)
+    # What is left has been judged on all rows, and a fold must not judge it again.
+    hints = replace(sheet.hints, id=id_column, keep=list(columns), spellings=spellings)
+    return hints.attach(frame)

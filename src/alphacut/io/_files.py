@@ -1,0 +1,144 @@
+"""Getting at a file's bytes and text: pipes, compression, archives and encodings."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+import pyarrow as pa
+
+from alphacut._errors import InputError, listed
+
+_DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+# Left to choose among all encodings, the detector reads Western text as Central European.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 2**20
+# A pipe has no extension, so its first bytes stand in.
+_SIGNATURES = {
+    b"\x1f\x8b": ".csv.gz",
+    b"PAR1": ".parquet",
+    b"PK\x03\x04": ".xlsx",
+    b'{"': ".json",
+    b"[{": ".json",
+}
+
+
+def _open_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/")]
+        names = [name for name in names if not name.startswith("__MACOSX")]
+        if len(names) != 1:
+            raise InputError(f"{path} holds {listed(names)}; unpack it and name one.")
+        if archive.getinfo(names[0]).flag_bits & 1:
+            raise InputError(f"{path} is encrypted; unpack it first.")
+        return archive.open(names[0])
+
+
+_OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_member,
+    ".zst": lambda path: io.BufferedReader(pa.input_stream(str(path), "zstd")),
+}
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk, and what to call it in messages."""
+
+    path: Path
+    name: str
+
+    @property
+    def format(self) -> str:
+        """The extension below any compression's."""
+        path = Path(self.path.name.lower())
+        return (path.with_suffix("") if path.suffix in _OPENERS else path).suffix
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        """Open the uncompressed bytes."""
+        opener = _OPENERS.get(self.path.suffix.lower(), lambda path: path.open("rb"))
+        try:
+            with opener(self.path) as stream:
+                yield stream
+        except _DAMAGE as error:
+            raise InputError(f"{self.name} is damaged or cut short: {error}.") from None
+
+    def encoding(self, stated: str | None) -> str:
+        """Return the stated encoding, or else the detected one."""
+        if stated:
+            try:
+                b"abcd".decode(stated, "ignore")
+            except LookupError:
+                raise InputError(
+                    f"--encoding {stated!r} is unknown; try cp1250, shift_jis or gb18030."
+                ) from None
+            name = codecs.lookup(stated).name
+            return "utf-8-sig" if name == "utf-8" else name
+        with self.binary() as stream:
+            sample = stream.read(_SAMPLE_BYTES)
+        if len(sample) == _SAMPLE_BYTES:
+            # An even length that ends with a line splits no character.
+            end = max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","), 0)
+            sample = sample[: end + end % 2]
+        found = charset_normalizer.from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+        )
+        fitting = {name for match in found for name in match.could_be_from_charset}
+        name = next((name for name in _ENCODINGS if name in fitting), "utf_8")
+        return "utf-8-sig" if name == "utf_8" else name
+
+    @contextmanager
+    def text(self, encoding: str) -> Iterator[IO[str]]:
+        """Open the text, with every kind of line end read as one."""
+        try:
+            with self.binary() as stream:
+                yield io.TextIOWrapper(stream, encoding)
+        except UnicodeError as error:
+            near = ""
+            if isinstance(error, UnicodeDecodeError):
+                start = max(error.start - 20, 0)
+                near = f" near {bytes(error.object[start : error.end + 10])!r}"
+            raise InputError(
+                f"{self.name} is not {encoding.removesuffix('-sig')} text{near}. Name "
+                "its encoding, as in --encoding cp1252, or save it as UTF-8."
+            ) from None
+
+
+@contextmanager
+def on_disk(given: Any) -> Iterator[File]:
+    """Yield a file that can be read twice; a pipe is copied to a temporary one."""
+    is_stream = hasattr(given, "read") or given == "-"
+    if not is_stream and (Path(given).is_file() or not Path(given).exists()):
+        Path(given).stat()
+        yield File(Path(given), str(given))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        with path.open("w+b") as copy:
+            if not is_stream:
+                with Path(given).open("rb") as pipe:
+                    shutil.copyfileobj(pipe, copy)
+            elif isinstance(given, io.TextIOBase):
+                shutil.copyfileobj(given, codecs.getwriter("utf-8")(copy))
+            else:
+                shutil.copyfileobj(sys.stdin.buffer if given == "-" else given, copy)
+            copy.seek(0)
+            start = b"".join(copy.read(64).split())
+        suffix = next((s for b, s in _SIGNATURES.items() if start.startswith(b)), "")
+        name = "Standard input" if given == "-" else "The input"
+        yield File(path.rename(f"{path}{suffix}"), name)

@@ -1,0 +1,179 @@
+"""Each kind of label, from its columns."""
+
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alphacut._errors import InputError, RowError, listed
+from alphacut.io._class_cells import ClassCells, literal_value
+from alphacut.io._confidence import read_confidence
+from alphacut.io._options import ReadOptions, flag
+from alphacut.io._ratings import share_of, wide_ratings
+from alphacut.io._roles import LabelColumns
+from alphacut.io._sheet import Sheet
+from alphacut.io._source import counted, is_text
+from alphacut.labels._convert import from_degrees_or_probabilities
+from alphacut.labels._fuzzy import FuzzyLabels
+from alphacut.labels._intervals import Intervals
+from alphacut.labels._rankings import Rankings
+from alphacut.labels._ratings import Ratings
+from alphacut.labels._transforms import discount
+from alphacut.preprocessing._cells import (
+    NA_WORDS,
+    NO_NUMBER_WORDS,
+    fold,
+    matches,
+    without,
+)
+
+Labels = FuzzyLabels | Ratings | Intervals | Rankings
+
+
+def read_labels(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Labels:
+    """Read the labels that stand in a table's own rows."""
+    options, names = cells.options, columns.names
+    if columns.kind == "raters":
+        return wide_ratings(sheet, columns, cells)
+    with sheet.locating(names[0] if len(names) == 1 else None):
+        match columns.kind:
+            case "label":
+                return _class_labels(sheet, columns, cells)
+            case "degrees" | "counts":
+                return _class_matrix(sheet, columns, cells)
+            case "test":
+                return _tests(sheet, names, cells)
+            case "interval":
+                return _intervals(sheet, names[0])
+            case "lower":
+                return Intervals(*map(sheet.numbers, names))
+            case "ranking":
+                return _rankings(sheet, names[0], options, cells.classes or None)
+        ranks = _matrix(sheet, names, options.positions)
+        return Rankings(ranks, ranks.columns.tolist(), top_k=options.top_k)
+
+
+def read_truth(sheet: Sheet, column: str, like: Labels, cells: ClassCells) -> Labels:
+    """Read true labels, over the classes of the others."""
+    with sheet.locating(column):
+        if isinstance(like, Intervals):
+            return _intervals(sheet, column)
+        if isinstance(like, Rankings):
+            return _rankings(sheet, column, cells.options, like.labels)
+        cells = replace(cells, classes=like.classes.tolist())
+        return FuzzyLabels.parse(cells.tidy(sheet.text(column)), **cells.notation)
+
+
+def _class_labels(
+    sheet: Sheet, columns: LabelColumns, cells: ClassCells
+) -> FuzzyLabels:
+    tidy = cells.tidy(sheet.text(columns.names[0]))
+    labels = FuzzyLabels.parse(tidy, **cells.notation)
+    for column in columns.confidences.values():
+        sure = read_confidence(sheet, column, cells.options.confidence_scale)
+        degrees = discount(labels.degrees, np.nan_to_num(sure, nan=1)[:, None])
+        labels = FuzzyLabels(degrees, labels.classes, labels.ordered)
+    return labels
+
+
+def _matrix(sheet: Sheet, names: list[str], globs: tuple[str, ...]) -> pd.DataFrame:
+    """Read columns of numbers, under their names without a glob's p_ or _votes."""
+    start = end = ""
+    if len(globs) == 1 and "*" in globs[0] and len(names) > 1:
+        start = os.path.commonprefix(names)[: globs[0].index("*")]
+        end = os.path.commonprefix([name[::-1] for name in names])[::-1]
+        end = end[max(len(end) - globs[0][::-1].index("*"), 0) :]
+    # From cat and cow, the glob c* must not leave "at" and "ow".
+    start = start if re.search(r"[\W_]$", start) else ""
+    end = end if re.match(r"[\W_]", end) else ""
+    short = [name.removeprefix(start).removesuffix(end) or name for name in names]
+    return pd.DataFrame(dict(zip(short, map(sheet.numbers, names), strict=True)))
+
+
+def _class_matrix(
+    sheet: Sheet, columns: LabelColumns, cells: ClassCells
+) -> FuzzyLabels:
+    options, ordered = cells.options, bool(cells.options.order)
+    frame = _matrix(sheet, columns.names, getattr(options, columns.kind))
+    if columns.kind == "degrees" and frame.shape[1] == 1:
+        classes = cells.classes or ["0", "1"]
+        cells.note(f"Read {columns.names[0]!r} as the probability of {classes[-1]!r}.")
+        return FuzzyLabels.from_probabilities(frame.iloc[:, 0], classes, ordered)
+    column_of = dict(zip(frame.columns, columns.names, strict=True))
+    if cells.classes:
+        frame = _in_class_order(frame, cells.classes, columns.kind)
+    try:
+        if columns.kind == "counts":
+            return FuzzyLabels.from_counts(frame.fillna(0), ordered=ordered)
+        return from_degrees_or_probabilities(frame, ordered=ordered)
+    except RowError as error:
+        problem = re.sub(
+            r"(FuzzyLabels\.\w+ or )?(FuzzyLabels\.)?from_counts",
+            "--counts",
+            error.problem,
+        )
+        if columns.kind == "degrees" and (frame.iloc[error.row] > 1).any():
+            problem += " For votes or percentages, use --counts."
+        raise RowError(error.row, problem, column_of.get(error.column)) from None
+
+
+def _in_class_order(frame: pd.DataFrame, classes: list[str], kind: str) -> pd.DataFrame:
+    for spell in (str, fold):
+        columns = {spell(name): name for name in frame.columns}
+        if sorted(map(spell, frame.columns)) == sorted(set(map(spell, classes))):
+            in_order = frame[[columns[spell(name)] for name in classes]]
+            return in_order.set_axis(classes, axis=1)
+    raise InputError(
+        f"The classes are {listed(classes)}, but the columns of {flag(kind)} are for "
+        f"{listed(frame.columns)}. Give the same names."
+    )
+
+
+def _tests(sheet: Sheet, names: list[str], cells: ClassCells) -> FuzzyLabels:
+    pairs = cells.options.pairs("test").values()
+    if any(len(rates) != 2 for rates in pairs):
+        raise InputError("Give each --test as COLUMN=SENSITIVITY,SPECIFICITY.")
+    rates = np.array([[share_of(rate, "--test") for rate in pair] for pair in pairs])
+    blanks = [*NA_WORDS, *sheet.hints.missing]
+    results = {name: without(sheet.text(name), blanks).to_pandas() for name in names}
+    return FuzzyLabels.from_tests(
+        results,
+        rates[:, 0],
+        rates[:, 1],
+        cells.options.rule or "likelihood",
+        cells.classes or ["negative", "positive"],
+    )
+
+
+def _intervals(sheet: Sheet, column: str) -> Intervals:
+    if not is_text(sheet.columns[column]) and sheet.series(column).dtype.kind in "iuf":
+        return Intervals(*[sheet.numbers(column)] * 2)
+    cells = without(sheet.text(column), [*NO_NUMBER_WORDS, *sheet.hints.missing])
+    mark = sheet.hints.decimal or sheet.hints.usual_decimal
+    has_points = matches(cells, r"\d\.(\d\d?|\d{4,})(\D|$)").any()
+    if not sheet.hints.decimal and has_points:
+        mark = None
+    return Intervals.parse(cells.to_pandas(), missing=sheet.hints.missing, decimal=mark)
+
+
+def _rankings(sheet: Sheet, column: str, options: ReadOptions, labels: Any) -> Rankings:
+    blanks = [*NA_WORDS, "-", *options.missing]
+    cells = without(sheet.text(column), blanks).to_pandas()
+    if (listed_best_first := cells.str.startswith("[", na=False)).any():
+        cells = cells.astype(object)
+        cells[listed_best_first] = cells[listed_best_first].map(_as_list)
+    rankings = Rankings.parse(cells, labels, top_k=options.top_k)
+    if n_lone := int((~rankings.is_labelled & cells.notna() & (cells != "?")).sum()):
+        sheet.source.note(
+            f"{counted(n_lone, 'row')} of {column!r} put no label before another, and "
+            "so are uninformative; see --top-k."
+        )
+    return rankings
+
+
+def _as_list(text: str) -> Any:
+    value = literal_value(text)
+    return value if isinstance(value, list) else text

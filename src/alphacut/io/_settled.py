@@ -1,0 +1,98 @@
+"""The review sheet, read back with the user's settled labels."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from alphacut._errors import InputError
+from alphacut._typing import Ints
+from alphacut.io._class_cells import ClassCells
+from alphacut.io._ids import filled_ids, id_keys, positions_in
+from alphacut.io._long import first_rows, named
+from alphacut.io._open import open_source
+from alphacut.io._options import ReadOptions
+from alphacut.io._roles import find_column
+from alphacut.io._sheet import Sheet, load_sheet
+from alphacut.io._source import counted
+from alphacut.labels._fuzzy import FuzzyLabels
+from alphacut.labels._ratings import Ratings
+from alphacut.preprocessing._cells import as_text, is_filled
+
+_HEADER = ["settled", "recovered", "doubt"]
+
+
+def holds_settled(path: Any) -> bool:
+    """Tell whether a file may hold a user's settled labels, and so must be kept."""
+    if path is None or not Path(path).is_file() or not Path(path).stat().st_size:
+        return False
+    try:
+        with open_source(path, ReadOptions(), _HEADER) as source:
+            column = named(source, ["settled"])
+            return (
+                bool(column)
+                and is_filled(
+                    load_sheet(source, ReadOptions()).text(column or "")
+                ).any()
+            )
+    except InputError:
+        # A sheet that no longer reads, for one slip, is still someone's work.
+        is_workbook = Path(path).suffix.lower() == ".xlsx"
+        with Path(path).open("rb") as file:
+            start = file.read(2**16).replace(b"\0", b"")
+        return start.startswith(b"PK") if is_workbook else b"settled" in start
+
+
+def apply_settled(
+    labels: Any, ids: pd.Series | None, cells: ClassCells
+) -> FuzzyLabels | Ratings:
+    """Return the labels with the sheet's filled rows taken as certain."""
+    if not isinstance(labels, FuzzyLabels | Ratings):
+        raise InputError("--settled is for class labels, not intervals or rankings.")
+    plain = ReadOptions(encoding=cells.options.encoding)
+    with open_source(cells.options.settled, plain, _HEADER) as source:
+        column = find_column("settled", source)
+        by_row = ids is None or (
+            named(source, ["row"]) == source.columns[0] != ids.name
+        )
+        id_column = find_column("row" if ids is None or by_row else ids.name, source)
+        sheet = load_sheet(source, plain)
+    cells = replace(cells, classes=labels.classes.tolist())
+    with sheet.locating(column):
+        names = cells.tidy(sheet.text(column))
+        said = FuzzyLabels.parse(names, **cells.notation)
+    rows = np.flatnonzero(said.is_precise | (pd.notna(names) & (names != "?")))
+    for row in rows[~said.is_precise[rows]][:1]:
+        problem = f"{names[row]!r} is not one class; settle on one, or leave it blank."
+        raise sheet.error(row, problem, column)
+    sheet, chosen = sheet.take(rows), said.degrees[rows].argmax(axis=1)
+    known = pa.array(np.arange(1, len(labels) + 1)) if by_row else ids
+    positions = _positions(sheet, id_column, known)
+    first = first_rows(sheet.text(id_column))
+    for row in np.flatnonzero(chosen != chosen[first])[:1]:
+        raise sheet.error(
+            row,
+            f"the same id is settled otherwise on {source.unit} "
+            f"{sheet.lines[first[row]]}; keep one of them.",
+            column,
+        )
+    cells.note(
+        f"Took {counted(len(rows), 'settled row')} from {source.name} as certain."
+    )
+    return labels.settle(positions, labels.classes[chosen])
+
+
+def _positions(sheet: Sheet, column: str, ids: Any) -> Ints:
+    keys = filled_ids(sheet, column)
+    positions = positions_in(keys, id_keys(as_text(ids)))
+    for row in np.flatnonzero(positions < 0)[:1]:
+        raise sheet.error(
+            row,
+            f"the id {keys[row].as_py()!r} is unknown to the table. Use the sheet that "
+            "was made from this table, with its ids as they were.",
+            column,
+        )
+    return positions

@@ -1,0 +1,186 @@
+"""A whole table in memory, each column as numbers or as text."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alphacut._errors import RowError
+from alphacut._progress import progress
+from alphacut._typing import Floats, Ints
+from alphacut.io._options import ReadOptions
+from alphacut.io._source import Batch, PlainNumbers, Source, is_text
+from alphacut.preprocessing._cells import NO_NUMBER_WORDS, Text, as_text, without
+from alphacut.preprocessing._columns import ColumnReader, Spelling
+from alphacut.preprocessing._hints import Hints
+from alphacut.preprocessing._numbers import plain_numbers
+from alphacut.preprocessing._screening import is_padded, may_name_id
+from alphacut.preprocessing._typed import blank_codes, native_values
+
+_ROWS_SAMPLED = 500
+
+
+@dataclass
+class Sheet:
+    """Arrow columns by name, with each row's line in the file."""
+
+    source: Source
+    columns: dict[str, Any]
+    lines: Ints
+    hints: Hints
+    # Lower-case words that the columns of numbers use for a missing value.
+    blank_words: set[str]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, name: str) -> Text:
+        """Give a column as tidy text."""
+        return as_text(self.columns[name])
+
+    def series(self, name: str) -> pd.Series:
+        """Give a column as pandas holds it."""
+        return as_series(self.columns[name])
+
+    def numbers(self, name: str) -> Floats:
+        """Give a column as numbers, however they are written."""
+        native = native_values(self.series(name))
+        if native is not None:
+            return blank_codes(native[0], self.hints.missing)
+        reader = ColumnReader({name: self.text(name)}, self.hints, features=False)
+        spelling = reader.spelling(name)
+        with self.locating():
+            if spelling.kind not in ("number", "boolean"):
+                spelling = Spelling()
+            return blank_codes(reader.read(name, spelling)[0], self.hints.missing)
+
+    def take(self, rows: Ints) -> "Sheet":
+        """Select rows; position -1 gives a row of blanks."""
+        picked = pa.array(rows, mask=rows < 0)
+        columns = {name: cells.take(picked) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def error(self, row: int, problem: str, column: object = None) -> Exception:
+        """Make an error that names a row's line."""
+        return self.source.error(self.lines[row], problem, column)
+
+    @contextmanager
+    def locating(self, column: str | None = None) -> Iterator[None]:
+        """Restate the block's row errors with their line."""
+        try:
+            yield
+        except RowError as error:
+            problem = re.sub(r'(?:pass )?decimal="(.)"', r"--decimal \1", error.problem)
+            raise self.error(error.row, problem, column or error.column) from None
+
+
+def as_series(column: Any) -> pd.Series:
+    """Wrap an Arrow column, without turning its text into Python objects."""
+    if is_text(column):
+        return pd.Series(pd.arrays.ArrowExtensionArray(column))
+    if pa.types.is_boolean(column.type):
+        return column.to_pandas().astype("boolean")
+    return column.to_pandas(date_as_object=False)
+
+
+def hints_of(options: ReadOptions) -> Hints:
+    """Give the options that bear on the typing of columns."""
+    return Hints(
+        missing=list(options.missing),
+        not_missing=list(options.not_missing),
+        decimal=options.decimal,
+        dates=options.dates,
+    )
+
+
+def usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
+    """Give the decimal mark that a table's first rows prove; "both" if they differ."""
+    table = batch.table.slice(0, _ROWS_SAMPLED)
+    texts = {name: as_text(table[name]) for name in names if is_text(table[name])}
+    marks = {hints.decimal} if hints.decimal else ColumnReader(texts, hints).table_marks
+    return "both" if len(marks) > 1 else next(iter(marks), None)
+
+
+def load_sheet(
+    source: Source,
+    options: ReadOptions,
+    as_is: Collection[str] | None = None,
+    keep_blank: bool = False,
+) -> Sheet:
+    """Read a source whole. Columns in `as_is`, by default all, keep their text."""
+    hints, plain = hints_of(options), PlainNumbers()
+    others = [] if as_is is None else [n for n in source.columns if n not in as_is]
+    if others:
+        first = next(source.rows(plain, keep_blank))
+        mark = usual_decimal(first, others, hints)
+        if mark != "both":
+            hints, plain.mark = replace(hints, usual_decimal=mark), mark or "."
+            plain.columns = {
+                name
+                for name in others
+                if _is_plain(name, first.table[name][:_ROWS_SAMPLED], plain, hints)
+            }
+    while not (loaded := _load(source, plain, hints, keep_blank)):
+        pass
+    written = {"decimal": plain.mark} if hints.usual_decimal else {}
+    hints = replace(hints, spellings=dict.fromkeys(plain.columns, written))
+    blank_words = {word.strip().lower() for word in plain.blanks}
+    return Sheet(source, *loaded, hints, blank_words)
+
+
+def _is_plain(name: str, cells: Any, plain: PlainNumbers, hints: Hints) -> bool:
+    if not is_text(cells) or may_name_id(name):
+        return False
+    values = _parse(cells, plain, hints)
+    if values is None:
+        return False
+    return bool(np.nansum(np.modf(values)[0])) or not is_padded(as_text(cells))
+
+
+def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
+    """Read bare numbers, and remember the words that stand for none."""
+    cells = cells.combine_chunks()
+    values = plain_numbers(cells, plain.mark)
+    if values is None:
+        trimmed = pc.utf8_trim_whitespace(cells)
+        filled = without(trimmed, ["", *NO_NUMBER_WORDS, *hints.missing])
+        values = plain_numbers(filled, plain.mark)
+    if values is not None and np.isfinite(values).any():
+        plain.blanks.update(
+            cells.filter(np.isnan(values)).drop_null().unique().tolist()
+        )
+    return values
+
+
+def _load(
+    source: Source, plain: PlainNumbers, hints: Hints, keep_blank: bool
+) -> tuple[dict[str, Any], Ints] | None:
+    """Read all rows, or give None after striking columns that were not plain after all."""
+    chunks: dict[str, list[Any]] = {name: [] for name in source.columns}
+    lines, n_plain = [], len(plain.columns)
+    with progress("Reading rows", None) as advance:
+        for batch in source.rows(plain, keep_blank):
+            for name, cells in zip(chunks, batch.table.columns, strict=True):
+                if name not in plain.columns or not is_text(cells):
+                    chunks[name].extend(cells.chunks)
+                elif (values := _parse(cells, plain, hints)) is not None:
+                    chunks[name].append(pa.array(values))
+                else:
+                    plain.columns.remove(name)
+            if len(plain.columns) < n_plain and not lines:
+                break
+            lines.append(batch.lines)
+            advance(len(batch.lines))
+    if len(plain.columns) < n_plain:
+        return None
+    for name, parts in chunks.items():
+        if len({part.type for part in parts}) > 1:
+            chunks[name] = list(map(as_text, parts))
+    columns = {name: pa.chunked_array(parts) for name, parts in chunks.items()}
+    return columns, np.concatenate(lines)

@@ -1,0 +1,181 @@
+"""What every format gives: column names, and batches of rows with their lines."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alphacut._errors import InputError
+from alphacut._limits import MAX_CELL_LENGTH
+from alphacut._typing import Ints
+from alphacut.preprocessing._cells import as_text, cell_text, is_filled, matches
+
+MAX_LINE_LENGTH = 2**26
+_TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
+
+
+class Batch(NamedTuple):
+    """Rows as an Arrow table, and where in the file each starts."""
+
+    table: Any
+    lines: Ints
+
+    def take(self, rows: Any) -> "Batch":
+        """Select rows by position or mask."""
+        rows = np.arange(len(self.lines))[rows]
+        return Batch(self.table.take(rows), self.lines[rows])
+
+
+@dataclass
+class PlainNumbers:
+    """Columns seen to hold bare numbers, which a text format may parse as it reads."""
+
+    columns: set[str] = field(default_factory=set)
+    mark: str = "."
+    blanks: set[str] = field(default_factory=lambda: {""})
+
+
+class Source(ABC):
+    """An open table."""
+
+    unit = "row"
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.columns: list[str] = []
+        self.notes: list[str] = []
+        # Options that the format itself settles, such as its label column.
+        self.implied: dict[str, Any] = {}
+        # Columns known to hold an annotation tool's answers.
+        self.questions: list[str] = []
+
+    @abstractmethod
+    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+        """Yield every row below the header, from the start."""
+
+    def rows(self, numbers: PlainNumbers, keep_blank: bool = False) -> Iterator[Batch]:
+        """Yield the rows that hold data: no spacers, repeated headers or totals."""
+        previous, n_skipped = None, 0
+        for whole in self.batches(numbers):
+            self._check_cell_lengths(whole)
+            filler = filler_rows(whole.table, blank=not keep_blank)
+            batch = (
+                whole.take(np.delete(np.arange(len(whole.lines)), filler))
+                if len(filler)
+                else whole
+            )
+            n_skipped += len(filler)
+            if len(batch.lines):
+                if previous is not None:
+                    yield previous
+                previous = batch
+        if previous is None:
+            raise InputError(f"{self.name} has no rows below its header.")
+        if n_skipped:
+            self.note(f"Skipped {counted(n_skipped, 'row')} with no data.")
+        yield self._without_totals(previous)
+
+    def note(self, text: str) -> None:
+        """Keep a note for the user, once."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def error(self, line: int, problem: str, column: object = None) -> InputError:
+        """Make an error that says where in the file it is."""
+        where = "" if column is None else f", column {str(column)!r}"
+        return InputError(f"{self.name}, {self.unit} {line}{where}: {problem}")
+
+    def set_columns(self, header: Sequence[object]) -> None:
+        """Tidy the header's names. Blank ones get the names that pandas gives them."""
+        cells = as_text(pa.array(map(cell_text, header), pa.string())).to_pylist()
+        self.columns = [name or f"Unnamed: {i}" for i, name in enumerate(cells)]
+        seen = set()
+        for name in self.columns:
+            if name in seen:
+                raise InputError(
+                    f"{self.name} has two columns named {name!r}. Rename one, or add a "
+                    "header if there is none."
+                )
+            seen.add(name)
+
+    def _check_cell_lengths(self, batch: Batch) -> None:
+        for name, column in zip(self.columns, batch.table.columns, strict=True):
+            if is_text(column) and column.nbytes > MAX_CELL_LENGTH:
+                too_long = pc.greater(pc.utf8_length(column), MAX_CELL_LENGTH)
+                if (row := pc.index(too_long, True).as_py()) >= 0:
+                    problem = f"the cell is longer than {MAX_CELL_LENGTH:,} characters."
+                    raise self.error(batch.lines[row], problem, name)
+
+    def _without_totals(self, batch: Batch) -> Batch:
+        last = [as_text(column[-1:])[0].as_py() for column in batch.table.columns[:3]]
+        first = next((index for index, cell in enumerate(last) if cell), None)
+        if first is None or len(batch.lines) < 3 or not re.match(_TOTAL, last[first]):
+            return batch
+        # A category named "total" has other rows too.
+        if matches(as_text(batch.table.column(first)), _TOTAL).sum() > 1:
+            return batch
+        self.note(f"Skipped {self.unit} {batch.lines[-1]}, a {last[first]!r} row.")
+        return batch.take(slice(-1))
+
+
+def is_text(column: Any) -> bool:
+    """Tell whether an Arrow column holds strings."""
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def filler_rows(table: Any, blank: bool = True) -> Ints:
+    """Find the rows that repeat the header or hold nothing but blanks and rules."""
+    blanks = np.arange(len(table) if blank else 0)
+    headers = np.arange(len(table) if table.num_columns > 1 else 0)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if not is_text(column):
+            headers = headers[:0]
+            if len(blanks):
+                blanks = blanks[~is_filled(column.take(blanks))]
+        else:
+            if len(blanks):
+                rule = (
+                    r"^\s*(-{2,}|-?|`{3}\w*)\s*$" if table.num_columns > 1 else r"^\s*$"
+                )
+                blanks = blanks[matches(column.take(blanks).fill_null(""), rule)]
+            if len(headers):
+                same = pc.equal(column.take(headers), name).fill_null(False)
+                headers = headers[same.to_numpy()]
+        if not len(blanks) and not len(headers):
+            break
+    return np.union1d(blanks, headers)
+
+
+def column_of(values: Sequence[Any]) -> Any:
+    """Make an Arrow column of Python values: numbers if all are, else text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pa.array(values, pa.string())
+    # Long whole numbers are ids, which a float would round.
+    if kinds <= {float, int} and not any(
+        type(value) is int and abs(value) > 2**53 for value in values
+    ):
+        return pa.array(values, pa.float64(), from_pandas=True)
+    return pa.array(map(_value_text, values), pa.string())
+
+
+def _value_text(value: Any) -> str | None:
+    if isinstance(value, list | tuple | set | frozenset | dict | np.ndarray):
+        members = value if isinstance(value, dict) else list(value)
+        return json.dumps(members, ensure_ascii=False, default=str)
+    text = cell_text(value)
+    # Among text with decimal commas, the number 1.234 would be read as thousands.
+    if isinstance(value, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text or ""):
+        return f"{text}0"
+    return text
+
+
+def counted(number: int, thing: str) -> str:
+    """Write a count with its noun."""
+    return f"{number:,} {thing}{'s' * (number != 1)}"

@@ -1,0 +1,63 @@
+"""What reading a table gives."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from alphacut._errors import RowError
+from alphacut._typing import Ints
+from alphacut.io._label_kinds import Labels
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """A table's features and labels, row for row.
+
+    Attributes
+    ----------
+    features : DataFrame
+        Numbers, dates and categories; it may have no columns. Pass it to `fit` as it
+        is, and the model reads new files as this one was read.
+    labels : FuzzyLabels, Ratings, Intervals or Rankings
+        With any settled rows applied.
+    ids : Series or None
+        The id column, as text, under its name.
+    truth : FuzzyLabels, Intervals, Rankings or None
+        Over the same classes; blank rows are unlabelled.
+    groups : ndarray or None
+        A code for each row's group. A row with a blank group is alone in its own.
+    left_out : dict
+        The reason for each column that is neither a feature nor a label.
+    notes : list of str
+        What the reader decided, for the user to check.
+    sources : list of str
+        The files that were read.
+    """
+
+    features: pd.DataFrame
+    labels: Labels
+    ids: pd.Series | None
+    truth: Labels | None
+    groups: Ints | None
+    left_out: dict[str, str]
+    notes: list[str]
+    sources: list[str]
+    _error: Callable[[int, str, object], Exception] = field(compare=False)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"Table({self.features.shape[1]:,} features, {self.labels!r})"
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Restate an error about one of this table's rows with its line in the file."""
+        try:
+            yield
+        except RowError as error:
+            if error.row >= len(self):
+                raise
+            raise self._error(error.row, error.problem, error.column) from None

@@ -1,0 +1,159 @@
+"""Writing results as CSV, Excel or Parquet."""
+
+import bz2
+import gzip
+import itertools
+import lzma
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alphacut._atomic import replacing
+from alphacut._errors import InputError
+from alphacut.preprocessing._cells import Text, cell_text, matches
+
+PathLike = str | os.PathLike[str]
+
+_COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNWRITTEN = {".xls", ".xlsm", ".ods", ".json", ".jsonl", ".mat", ".zip", ".zst"}
+_ROWS_AT_ONCE = 100_000
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+# Class names such as -1, + and -/- compute nothing, and come back as they went in.
+_HARMLESS = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)$|^[+-][+/-]*$"
+
+
+def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
+    """Refuse an output that is one of the inputs, or has no folder to go in."""
+    if path is None or str(path) == "-":
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if not target.is_file():
+        return
+    for given in inputs:
+        if isinstance(given, str | os.PathLike):
+            # Standard input may be redirected from the very file.
+            read = Path("/dev/stdin" if given == "-" else given)
+            if read.exists() and read.samefile(target):
+                raise InputError(
+                    f"{path} is also an input, and would be overwritten. Name another "
+                    "file to write."
+                )
+
+
+def write_table(
+    frames: pd.DataFrame | Iterable[pd.DataFrame],
+    path: PathLike | None = None,
+    inputs: Iterable[object] = (),
+) -> None:
+    """Write a table whole or not at all, with no text that a spreadsheet would run.
+
+    Parameters
+    ----------
+    frames : DataFrame or iterable of DataFrame
+        The table, or its rows in pieces. The index is not written.
+    path : path, optional
+        `.xlsx` gives a workbook, `.parquet` Parquet, `.tsv` tabs, and anything else
+        CSV, compressed if it ends in `.gz`, `.bz2` or `.xz`. By default CSV goes to
+        standard output.
+    inputs : iterable of paths
+        Files that must not be overwritten.
+
+    Examples
+    --------
+    >>> import tempfile, pathlib, pandas as pd
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "out.csv")
+    >>> write_table(pd.DataFrame({"id": ["007", "=1+1"], "p": [0.5, 1.0]}), path)
+    >>> path.read_text().split()
+    ['id,p', '007,0.5', "'=1+1,1"]
+    """
+    check_output(path, inputs)
+    pieces = _pieces([frames] if isinstance(frames, pd.DataFrame) else frames)
+    if path is None or str(path) == "-":
+        sys.stdout.flush()
+        _write_text(pieces, sys.stdout.buffer, ",")
+        return
+    suffixes = ["", *Path(Path(path).name.lower()).suffixes]
+    if suffixes[-1] in _UNWRITTEN:
+        raise InputError(f"Cannot write {path}; use .csv, .tsv, .xlsx or .parquet.")
+    with replacing(path) as scratch:
+        if suffixes[-1] == ".xlsx":
+            from alphacut.io._workbook import write_workbook
+
+            write_workbook(pieces, scratch)
+        elif suffixes[-1] in (".parquet", ".pq"):
+            _write_parquet(pieces, scratch)
+        else:
+            with _COMPRESSORS.get(suffixes[-1], open)(scratch, "wb") as stream:
+                _write_text(pieces, stream, "\t" if ".tsv" in suffixes[-2:] else ",")
+
+
+def _pieces(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+    for frame in frames:
+        names = [str(name) for name in frame.columns]
+        table = pa.table([_as_arrow(column) for _, column in frame.items()], names)
+        for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+            yield table.slice(start, _ROWS_AT_ONCE)
+
+
+def _as_arrow(column: pd.Series) -> Any:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if column.dtype != object:
+        cells = pa.array(column)
+        return cells.cast(pa.string()) if cells.type == pa.large_string() else cells
+    kind = pd.api.types.infer_dtype(column)
+    if kind in ("string", "integer", "floating", "boolean") and column.notna().any():
+        return pa.array(column)
+    return pa.array(map(cell_text, column), pa.string())
+
+
+def _write_parquet(pieces: Iterator[pa.Table], path: Path) -> None:
+    import pyarrow.parquet
+
+    first = next(pieces)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        for piece in itertools.chain([first], pieces):
+            writer.write_table(piece.cast(first.schema))
+
+
+def _write_text(pieces: Iterator[pa.Table], stream: IO[bytes], delimiter: str) -> None:
+    # Arrow's own writer quotes all text, and pandas' is many times slower.
+    for index, piece in enumerate(pieces):
+        if index == 0:
+            names = _fields(pa.array(piece.column_names, pa.string()), delimiter)
+            stream.write(f"{delimiter.join(names.to_pylist())}\n".encode())
+        fields = [_fields(cells.combine_chunks(), delimiter) for cells in piece.columns]
+        lines = pc.binary_join_element_wise(*fields, delimiter)
+        # A lone blank cell is quoted, or its row would pass for an empty line.
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        if len(lines):
+            stream.write(("\n".join(lines.to_pylist()) + "\n").encode())
+
+
+def _fields(cells: Any, delimiter: str) -> Text:
+    if cells.type != pa.string():
+        return cells.cast(pa.string()).fill_null("")
+    cells = cells.fill_null("")
+    formula = matches(cells, _FORMULA)
+    if formula.any():
+        formula = formula & ~matches(cells, _HARMLESS)
+        cells = pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell at one.
+    special = matches(cells, f'[{delimiter}";\\t\\r\\n]')
+    if not np.any(special):
+        return cells
+    doubled = pc.replace_substring(cells, '"', '""')
+    return pc.if_else(
+        special, pc.binary_join_element_wise('"', doubled, '"', ""), cells
+    )
