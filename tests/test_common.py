@@ -9,7 +9,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import alphacut
 from alphacut import FuzzyLabels, InputError, Intervals, Rankings, Ratings
-from alphacut.io._model_file import _KINDS
+from alphacut.io._archive import read_archive
+from alphacut.io._model_file import _KINDS, FORMAT_VERSION
 
 
 def small(name):
@@ -123,3 +124,36 @@ def test_classifiers_take_ratings_and_keep_absent_classes(name):
     assert model.classes_.tolist() == classes
     assert_allclose(model.predict_proba(X).sum(axis=1), 1, atol=1e-6)
     assert np.mean(model.predict(X) == truth) > 0.9
+
+
+def damaged(value):
+    """Yield copies of a saved document with one value changed."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from (value | {key: changed} for changed in damaged(part))
+    elif isinstance(value, list) and value:
+        yield value[1:]
+        yield from ([changed, *value[1:]] for changed in damaged(value[0]))
+    elif isinstance(value, np.ndarray):
+        yield from (np.atleast_1d(value)[1:], value[None])
+        if value.dtype.kind in "iu":
+            limits = np.iinfo(value.dtype)
+            yield from (np.full_like(value, n) for n in (0, limits.min, limits.max))
+    else:
+        yield from (None, "text", -1, 10**6)
+
+
+def test_a_damaged_file_is_refused_or_predicts_safely(fitted, tmp_path, monkeypatch):
+    model, X, _, _ = fitted
+    alphacut.save(model, tmp_path / "model")
+    document = read_archive(tmp_path / "model", FORMAT_VERSION)
+    n_refused = 0
+    for changed in damaged({k: document[k] for k in ("columns", "classes", "fitted")}):
+        monkeypatch.setattr(
+            "alphacut.io._model_file.read_archive", lambda *_, c=changed: document | c
+        )
+        try:
+            assert len(alphacut.load("model").predict(X[:5])) == 5
+        except InputError:
+            n_refused += 1
+    assert n_refused > 10

@@ -8,8 +8,9 @@ from sklearn.base import ClassifierMixin
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Array, Floats
+from alphacut._weights import check_weights
 from alphacut.base._learner import Learner, check_lengths
-from alphacut.base._weights import check_weights, class_weights
+from alphacut.base._weights import class_weights
 from alphacut.labels import FuzzyLabels, as_fuzzy
 from alphacut.labels._names import class_positions
 from alphacut.metrics import mean_possibility

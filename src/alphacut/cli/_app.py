@@ -9,7 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from alphacut._errors import InputError
+from alphacut.cli._audit import audit
+from alphacut.cli._compare import compare
 from alphacut.cli._console import note, reporting
+from alphacut.cli._demo import demo
+from alphacut.cli._fit import fit
 from alphacut.cli._labels import labels
 from alphacut.cli._predict import predict
 
@@ -25,8 +29,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*args: Any, **options: Any) -> None:
         try:
-            with reporting():
-                command(*args, **options)
+            command(*args, **options)
             sys.stdout.flush()
         except BrokenPipeError:
             # Otherwise Python reports the pipe again as it exits.
@@ -66,8 +69,10 @@ def _options(
     pass
 
 
-for _command in (labels, predict):
-    app.command()(_guarded(_command))
+# The demo runs other commands, which report for themselves.
+app.command()(_guarded(demo))
+for _command in (labels, fit, predict, audit, compare):
+    app.command()(_guarded(reporting()(_command)))
 
 
 def main() -> None:

@@ -15,15 +15,18 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 class _Lines(Progress):
+    _last_line = 0.0
+
     def start(self) -> None:
-        self._last_line = time.monotonic()
+        pass
 
     def stop(self) -> None:
         pass
 
     def advance(self, task_id: TaskID, advance: float = 1) -> None:
         super().advance(task_id, advance)
-        if time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        began = min((task.start_time or 0 for task in self.tasks), default=0)
+        if time.monotonic() - max(began, self._last_line) > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             self.console.print(
                 "; ".join(

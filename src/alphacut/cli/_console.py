@@ -1,4 +1,4 @@
-"""Notes and progress, which go to standard error."""
+"""Results to standard output; notes and progress to standard error."""
 
 import functools
 import logging
@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+import typer
 
 from alphacut._progress import showing
 
@@ -23,9 +25,16 @@ def console() -> "Console":
     )
 
 
-def note(text: str = "") -> None:
+def note(*lines: str) -> None:
     """Tell the user something."""
-    console().print(text)
+    for line in lines:
+        console().print(line)
+
+
+def result(*lines: str) -> None:
+    """Write results, which alone go to standard output."""
+    for line in lines:
+        typer.echo(line)
 
 
 class _Notes(logging.Handler):

@@ -9,7 +9,9 @@ from alphacut.base import FuzzyClassifier
 from alphacut.labels import Rankings
 
 
-def prediction_frame(model: Any, features: Any, coverage: float | None = None) -> pd.DataFrame:
+def prediction_frame(
+    model: Any, features: Any, coverage: float | None = None
+) -> pd.DataFrame:
     """Return `prediction`, then each class's probability or each label's position.
 
     With `coverage`, a last column `set` holds classes such as `cat|dog`, among which
@@ -25,7 +27,9 @@ def prediction_frame(model: Any, features: Any, coverage: float | None = None) -
         frame = pd.DataFrame(proba.round(6), columns=[f"p_{c}" for c in model.classes_])
         frame.insert(0, "prediction", model.decide(proba))
         if coverage is not None:
-            frame["set"] = joined_names(model.predict_set(features, coverage), model.classes_)  # type: ignore[attr-defined]
+            frame["set"] = joined_names(
+                model.predict_set(features, coverage), model.classes_
+            )  # type: ignore[attr-defined]
         return frame
     predicted = model.predict(features)
     if predicted.ndim == 1:

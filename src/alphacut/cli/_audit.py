@@ -1,0 +1,55 @@
+"""`alphacut audit`: which labels were probably true, and how good the raters are."""
+
+from contextlib import ExitStack
+
+from alphacut.cli._console import note
+from alphacut.cli._labels import Output
+from alphacut.cli._options import Jobs, Report, Seed, check_outputs
+from alphacut.cli._table_options import TableArguments, reads_table
+
+
+@reads_table
+def audit(
+    table: TableArguments,
+    output: Output = None,
+    report: Report = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> None:
+    """Recover each row's label, and say which rows are most worth relabelling."""
+    from alphacut._atomic import replacing
+    from alphacut.cli._summary import rater_lines, reading_lines, score_lines
+    from alphacut.io._write import write_table
+    from alphacut.workflows import _train
+    from alphacut.workflows._methods import make_learner
+    from alphacut.workflows._recovery import recover_without_features
+    from alphacut.workflows._review_sheet import review_sheet
+
+    check_outputs([output, report], table.inputs)
+    read = table.read()
+    note(*reading_lines(read))
+    model = recovery = None
+    if read.features.shape[1]:
+        model = make_learner("auto", read.labels, seed=seed, n_jobs=jobs)
+        recovery = _train.train(model, read)
+    recovery = recovery or recover_without_features(read.labels)
+    findings = _train.findings_of(read, "Label audit", recovery)
+    is_workbook = output is not None and output.suffix.lower() == ".xlsx"
+    sheet = review_sheet(read, recovery, answers_first=is_workbook)
+
+    with ExitStack() as outputs:
+        if report is not None:
+            from alphacut.report import write_report
+
+            if model is not None:
+                findings = _train.with_scores(findings, model, read, seed)
+                findings = _train.with_baseline(findings, read, seed, jobs)
+            write_report(findings, outputs.enter_context(replacing(report)))
+        if output is not None:
+            write_table(sheet, output)
+    if output is None:
+        write_table(sheet)
+    note(*rater_lines(findings), *score_lines(findings))
+    if recovery.contradicted is not None:
+        note(f"Labels that the features contradict: {recovery.contradicted.sum():,}.")
+    note(*(f"Wrote {path}." for path in (output, report) if path))

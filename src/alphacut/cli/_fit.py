@@ -1,0 +1,138 @@
+"""`alphacut fit`: train a model, and score it out of sample."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from alphacut._errors import InputError
+from alphacut.cli._cluster import SchedulerOption, load_dask
+from alphacut.cli._console import note, result
+from alphacut.cli._options import Jobs, Report, Seed, check_outputs
+from alphacut.cli._table_options import TableArguments, reads_table
+from alphacut.workflows._methods import METHODS
+
+if TYPE_CHECKING:
+    from alphacut.io._table import Table
+    from alphacut.report._findings import Findings
+
+_METHODS = " ".join(
+    f"For {kind}: {', '.join(names)}." for kind, names in METHODS.items()
+)
+
+
+@reads_table
+def fit(
+    table: TableArguments,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="MODEL", help="The model to write."),
+    ],
+    method: Annotated[str, typer.Option(metavar="NAME", help=_METHODS)] = "auto",
+    setting: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the method."),
+    ] = None,
+    sensitivity: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="Set a threshold that finds this many cases."
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="Which of two classes is a case."),
+    ] = None,
+    score: Annotated[bool, typer.Option(help="Score on held-out rows.")] = True,
+    report: Report = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Train a model, and print its out-of-sample score."""
+    from alphacut._atomic import replacing
+    from alphacut.cli._summary import reading_lines, score_lines
+    from alphacut.io._model_file import save
+    from alphacut.workflows import _train
+    from alphacut.workflows._methods import make_learner
+    from alphacut.workflows._threshold import positive_column
+
+    check_outputs([output, report], table.inputs)
+    if positive is not None and sensitivity is None:
+        raise InputError("--positive goes with --sensitivity; give both or neither.")
+    read = table.read()
+    note(*reading_lines(read))
+    settings = dict(map(_parse_setting, setting or ()))
+    model = make_learner(method, read.labels, seed=seed, n_jobs=jobs, settings=settings)
+    if sensitivity is not None:
+        case = positive_column(read.labels, positive, sensitivity)
+    if score and "oob_score" in model.get_params():
+        model.set_params(oob_score=True)
+
+    title = "Model report"
+    if scheduler is None:
+        findings = _train.findings_of(read, title, _train.train(model, read))
+        if score:
+            findings = _train.with_scores(findings, model, read, seed)
+    else:
+        model, findings = _fit_on_cluster(model, read, scheduler, title)
+    findings = replace(findings, facts={"Method": method})
+    if sensitivity is not None:
+        findings = _train.with_threshold(findings, model, read, case, sensitivity)
+
+    with ExitStack() as outputs:
+        if report is not None:
+            from alphacut.report import write_report
+
+            findings = _train.with_baseline(findings, read, seed, jobs)
+            write_report(findings, outputs.enter_context(replacing(report)))
+        save(model, output)
+    result(*score_lines(findings))
+    note(f"Wrote {output}" + (f" and {report}." if report else "."))
+    if model._holds_rows:
+        can_drop = "keep_rows" in model.get_params()
+        note(
+            "The model holds training rows' features: share it as you would the table"
+            + (", or fit with --set keep_rows=false." if can_drop else ".")
+        )
+
+
+def _parse_setting(text: str) -> tuple[str, Any]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise InputError(f"--set is {text!r}; write NAME=VALUE.")
+    keywords = {"true": True, "false": False, "none": None}
+    try:
+        return name.replace("-", "_"), json.loads(value)
+    except ValueError:
+        return name.replace("-", "_"), keywords.get(value.lower(), value)
+
+
+def _fit_on_cluster(
+    learner: Any, table: "Table", address: str, title: str
+) -> tuple[Any, "Findings"]:
+    from alphacut.report._findings import Score
+    from alphacut.workflows._measures import measures_of
+    from alphacut.workflows._train import findings_of, require_features
+
+    require_features(table)
+    cluster = load_dask()
+    with cluster.connect(address), table.locating():
+        model = cluster.fit_table(
+            learner, table.features, table.labels, groups=table.groups
+        )
+    scores = []
+    if hasattr(model, "oob_score_"):
+        measure = next(m for m in measures_of(table) if m.target is not table.truth)
+        scores.append(
+            Score(
+                f"out-of-bag {measure.scorer.name}",
+                model.oob_score_,
+                constant=measure.best_constant(),
+                n_rows=int(measure.target.is_labelled.sum()),
+            )
+        )
+    return model, replace(findings_of(table, title), scores=scores)

@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alphacut._errors import InputError
+
+Seed = Annotated[
+    int,
+    typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random draw."),
+]
+Jobs = Annotated[
+    int, typer.Option(min=-1, metavar="N", help="Cores to use; -1 takes them all.")
+]
+Report = Annotated[
+    Path | None, typer.Option(metavar="PAGE", help="An HTML report to write.")
+]
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other."""
+    from alphacut.io._write import check_output
+
+    named = [path for path in outputs if path is not None]
+    for path in named:
+        check_output(path, inputs)
+    if len({path.resolve() for path in named}) < len(named):
+        raise InputError(f"Two outputs would both be {named[0]}; name another file.")

@@ -1,0 +1,119 @@
+"""Findings as lines of text."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from alphacut._errors import listed
+from alphacut.io._table import Table
+from alphacut.labels import Ratings
+from alphacut.raters import agreement
+from alphacut.report._findings import Findings, Score
+from alphacut.report._summaries import describe_raters, imprecision, recovery
+
+_MOST_RATERS = 15
+
+
+def reading_lines(table: Table) -> Iterator[str]:
+    """Say how many rows, features and classes were read, and how imprecise they are."""
+    labels: Any = table.labels
+    yield f"Read {len(table):,} rows with {table.features.shape[1]:,} features."
+    for title, attribute in (
+        ("Classes", "classes"),
+        ("Ranked", "labels"),
+        ("Raters", "raters"),
+    ):
+        if (names := getattr(labels, attribute, None)) is not None:
+            yield f"{title} ({len(names):,}): {listed(names)}."
+    kinds = imprecision(labels).items()
+    yield f"Labels: {'; '.join(f'{kind.lower()} {n:,}' for kind, n in kinds)}."
+
+
+def score_lines(findings: Findings) -> Iterator[str]:
+    """Give each score with its interval, beside the best constant's."""
+    yield from map(_score_line, findings.scores)
+    if "Threshold" in findings.facts:
+        yield f"Threshold: {findings.facts['Threshold']}."
+    if recovered := recovery(findings):
+        shares = (f"{name.lower()} {figure(e.value)}" for name, e in recovered.items())
+        yield f"Training labels that equal the truth: {', '.join(shares)}."
+
+
+def rater_lines(findings: Findings) -> Iterator[str]:
+    """Give the raters' agreement, then the busiest raters' accuracy and confusions."""
+    raters = describe_raters(findings)
+    if raters is None or not isinstance(findings.labels, Ratings):
+        return
+    for name, row in agreement(findings.labels, groups=findings.groups).iterrows():
+        yield f"{name}: {figure(row['value'])}{interval(row['low'], row['high'])}."
+    if len(raters) > _MOST_RATERS:
+        yield f"The {_MOST_RATERS} busiest of {len(raters):,} raters:"
+        raters = raters.nlargest(_MOST_RATERS, "answers")
+    yield from aligned(
+        ["rater", "answers", "estimated accuracy", "usual confusions"],
+        *(
+            [
+                str(name),
+                f"{row['answers']:,.0f}",
+                figure(row["accuracy"]) + interval(row["low"], row["high"], ""),
+                "; ".join(map(str, row["confusions"][:2])),
+            ]
+            for name, row in raters.iterrows()
+        ),
+    )
+
+
+def comparison_lines(findings: Findings) -> Iterator[str]:
+    """Give the ranked table, with the best constant as its last row."""
+    comparison = findings.comparison
+    assert comparison is not None
+    better = "higher" if comparison.scorer.higher_is_better else "lower"
+    yield (
+        f"Ranked by {comparison.scorer.name} on {comparison.n_scored:,} held-out rows; "
+        f"{better} is better."
+    )
+    rows = [["rank", "method", "score", "95% interval", "fit s", "predict s", ""]]
+    for rank, (name, row) in enumerate(comparison.table.iterrows(), 1):
+        if row["error"]:
+            rows.append(["", name, "failed", "", "", "", row["error"]])
+            continue
+        rows.append(
+            [
+                str(rank),
+                name,
+                figure(row["score"]),
+                f"{figure(row['low'])} to {figure(row['high'])}",
+                f"{row['fit_seconds']:.2f}",
+                f"{row['predict_seconds']:.2f}",
+                "not clearly behind the first" if row["near_best"] and rank > 1 else "",
+            ]
+        )
+    constant = figure(findings.scores[0].constant)
+    yield from aligned(*rows, ["", "best constant", constant, "", "", "", ""])
+
+
+def _score_line(score: Score) -> str:
+    return (
+        f"{score.name[0].upper()}{score.name[1:]}: {figure(score.value)}"
+        f"{interval(score.low, score.high)} on {score.n_rows:,} rows; "
+        f"the best constant gets {figure(score.constant)}."
+    )
+
+
+def figure(value: float) -> str:
+    """Write a number with the digits that matter."""
+    if math.isnan(value):
+        return "unknown"
+    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 10 else f"{value:.4g}"
+
+
+def interval(low: float, high: float, name: str = "95% interval ") -> str:
+    """Write an interval in brackets, or nothing if it is unknown."""
+    return "" if math.isnan(low) else f" ({name}{figure(low)} to {figure(high)})"
+
+
+def aligned(*rows: list[str]) -> Iterator[str]:
+    """Pad cells into columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()

@@ -1,0 +1,97 @@
+"""What a table's predictions are measured by, each beside the best constant."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alphacut import metrics
+from alphacut._typing import Array
+from alphacut.io._table import Table
+from alphacut.labels import as_fuzzy
+from alphacut.model_selection._intervals import estimate_mean
+from alphacut.report._findings import Score
+from alphacut.workflows._methods import kind_of
+
+_MEANINGS = {
+    "mean possibility": "How possible the given labels hold the prediction to be. "
+    "Vague labels flatter it, so it is not accuracy.",
+    "accuracy": "The share of predictions that equal the given label.",
+}
+
+
+class Measure(NamedTuple):
+    """A metric, and the labels that it is measured against."""
+
+    scorer: metrics.Scorer
+    target: Any
+
+    def score(self, predicted: Array, rows: Any, groups: Any) -> Score | None:
+        """Score the predictions of some rows, unless none of them has a target."""
+        target = self.target[rows]
+        if not target.is_labelled.any():
+            return None
+        values = self.scorer.row_values(target, predicted)
+        scored = ~np.isnan(values)
+        estimate = estimate_mean(
+            values[None],
+            scored.astype(np.float64),
+            None if groups is None else groups[rows],
+            is_share=self.scorer.is_share,
+        )
+        return Score(
+            self.scorer.name,
+            estimate.value,
+            low=estimate.low,
+            high=estimate.high,
+            constant=self._replace(target=target).best_constant(),
+            n_rows=int(scored.sum()),
+            higher_is_better=self.scorer.higher_is_better,
+            note=_MEANINGS.get(self.scorer.name, ""),
+        )
+
+    def best_constant(self) -> float:
+        """Return the score of giving every row the same, best, answer."""
+        kind = kind_of(self.target)
+        answers: Any
+        if kind == "intervals":
+            answers = [metrics.best_constant_value(self.target)]
+        elif kind == "rankings":
+            answers = [metrics.best_constant_ranking(self.target)]
+        elif self.scorer.higher_is_better:
+            answers = [metrics.best_constant(self.target).label]
+        else:
+            answers = self.target.classes
+        scores = [
+            np.nanmean(
+                self.scorer.row_values(self.target, np.array([a] * len(self.target)))
+            )
+            for a in answers
+        ]
+        return float(max(scores) if self.scorer.higher_is_better else min(scores))
+
+
+def measures_of(table: Table) -> list[Measure]:
+    """Return the table's measures, the most telling first."""
+    kind, labels, truth = kind_of(table.labels), table.labels, table.truth
+    if kind == "classes":
+        labels = as_fuzzy(labels)
+    targets = {"": labels}
+    if truth is not None and truth.is_labelled.any():
+        targets = {" against the truth": truth, **targets}
+    named = [(_scorer(kind, target), against) for against, target in targets.items()]
+    if getattr(labels, "ordered", False):
+        named.append((metrics.get_scorer("grade_distance"), next(iter(targets))))
+    return [
+        Measure(replace(scorer, name=scorer.name + against), targets[against])
+        for scorer, against in named
+    ]
+
+
+def _scorer(kind: str, target: Any) -> metrics.Scorer:
+    if kind == "intervals":
+        return metrics.squared_distance_scorer
+    if kind == "rankings":
+        return metrics.kendall_tau_scorer
+    is_precise = (target.is_precise == target.is_labelled).all()
+    return metrics.get_scorer("accuracy" if is_precise else "mean_possibility")

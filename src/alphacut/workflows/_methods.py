@@ -1,0 +1,61 @@
+"""The learners by their `--method` names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import alphacut
+from alphacut._errors import InputError, check_choice
+
+METHODS = {
+    "classes": {
+        "auto": "AutoClassifier",
+        "rrl": "RRLClassifier",
+        "grm-linear": "GRMLinearClassifier",
+        "grm-mlp": "GRMMLPClassifier",
+        "knn": "FuzzyKNeighborsClassifier",
+        "radius": "FuzzyRadiusNeighborsClassifier",
+        "delin": "DELINClassifier",
+        "pop": "POPClassifier",
+        "pseudo-label": "PseudoLabelClassifier",
+        "gaussian": "GaussianClassifier",
+        "svm": "FuzzySVC",
+    },
+    "intervals": {
+        "auto": "AutoRegressor",
+        "rrl": "RRLRegressor",
+        "grm-linear": "GRMRegressor",
+        "local": "LocalRegressor",
+    },
+    "rankings": {"auto": "PairwiseRanker", "knn": "KNeighborsRanker"},
+}
+
+
+def kind_of(labels: object) -> str:
+    """Return "classes", "intervals" or "rankings"."""
+    if isinstance(labels, alphacut.Intervals):
+        return "intervals"
+    return "rankings" if isinstance(labels, alphacut.Rankings) else "classes"
+
+
+def make_learner(
+    method: str,
+    labels: object,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Any:
+    """Return the unfitted learner that a method's name means for these labels."""
+    kind = kind_of(labels)
+    check_choice(f"The method for {kind}", method, METHODS[kind])
+    learner = getattr(alphacut, METHODS[kind][method])()
+    defaults = learner.get_params()
+    for name, value in (settings or {}).items():
+        check_choice(f"The setting of {method}", name, defaults)
+        if isinstance(defaults[name], int | float) and isinstance(value, str | list):
+            raise InputError(
+                f"{name} is {value!r}; give a value like its default, {defaults[name]}."
+            )
+    shared = {"random_state": seed, "n_jobs": n_jobs}
+    learner.set_params(**{name: shared[name] for name in shared if name in defaults})
+    return learner.set_params(**settings or {})

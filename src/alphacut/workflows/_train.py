@@ -1,0 +1,120 @@
+"""Fitting a model to a table, and finding out how good it is."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sklearn.utils.validation import has_fit_parameter
+
+from alphacut._errors import InputError
+from alphacut._typing import Floats
+from alphacut.io._table import Table
+from alphacut.labels._names import plain
+from alphacut.report._findings import Findings
+from alphacut.workflows._baseline import TopLabelForest, baseline_name
+from alphacut.workflows._held_out import predict_held_out, score_held_out
+from alphacut.workflows._methods import kind_of
+from alphacut.workflows._recovery import (
+    Recovery,
+    recover_without_features,
+    recovery_of,
+)
+from alphacut.workflows._threshold import choose_threshold
+
+
+def findings_of(table: Table, title: str, recovery: Recovery | None = None) -> Findings:
+    """Return what was read and recovered; later steps add their results to it."""
+    truth: Any = table.truth
+    if truth is not None and kind_of(truth) == "classes":
+        names = truth.classes.astype(object)[truth.degrees.argmax(axis=1)]
+        names[~truth.is_precise] = None
+        truth = names
+    else:
+        truth = None
+    return Findings(
+        table.labels,
+        title=title,
+        source=", ".join(Path(source).name for source in table.sources),
+        notes=table.notes,
+        features=list(table.features.columns),
+        left_out=table.left_out,
+        ids=table.ids,
+        groups=table.groups,
+        truth=truth,
+        recovered=recovery and recovery.recovered,
+        doubt=recovery and recovery.doubt,
+        contradicted=recovery and recovery.contradicted,
+    )
+
+
+def require_features(table: Table) -> None:
+    """Refuse a table that has nothing to learn from."""
+    if not table.features.shape[1]:
+        raise InputError(
+            "The table has no feature columns, so there is nothing to learn from. "
+            "Keep one with --keep, or recover the labels alone with alphacut audit."
+        )
+
+
+def train(learner: Any, table: Table) -> Recovery | None:
+    """Fit the learner, and return the labels that it recovered, if it does."""
+    require_features(table)
+    groups = {"groups": table.groups} if has_fit_parameter(learner, "groups") else {}
+    with table.locating():
+        learner.fit(table.features, table.labels, **groups)
+    return recovery_of(learner, table.labels)
+
+
+def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Findings:
+    """Add out-of-bag scores if the model has them, and otherwise held-out ones."""
+    held_out: Floats | None = getattr(model, "oob_proba_", None)
+    how = "held-out" if held_out is None else "out-of-bag"
+    if held_out is None:
+        try:
+            with table.locating():
+                held_out = predict_held_out(model, table, seed)
+        except InputError as error:
+            # The model itself is sound: a fold can lack what the whole table has.
+            logging.getLogger("alphacut").warning("No held-out score: %s", error)
+            return findings
+    return replace(
+        findings, held_out=held_out, scores=score_held_out(table, held_out, how)
+    )
+
+
+def with_baseline(findings: Findings, table: Table, seed: int, n_jobs: int) -> Findings:
+    """Add the first score of a forest on the top labels, over the same folds."""
+    if kind_of(table.labels) != "classes" or not findings.scores:
+        return findings
+    forest = TopLabelForest(random_state=seed, n_jobs=n_jobs)
+    scores = with_scores(replace(findings, scores=()), forest, table, seed).scores[:1]
+    name = f"for comparison, a {baseline_name(table.labels)} forest's"
+    added = [replace(score, name=f"{name} {score.name}", note="") for score in scores]
+    return replace(findings, scores=[*findings.scores, *added])
+
+
+def with_threshold(
+    findings: Findings, model: Any, table: Table, positive: int, sensitivity: float
+) -> Findings:
+    """Give the model a threshold for the wanted sensitivity, and score under it."""
+    if findings.held_out is None:
+        raise InputError("A threshold needs held-out predictions, and there are none.")
+    recovered = findings.recovered
+    if recovered is None:
+        recovered = recover_without_features(table.labels).recovered
+    threshold, predicted = choose_threshold(
+        table, findings.held_out, recovered, positive, sensitivity
+    )
+    name = plain(model.classes_[positive])
+    model.set_threshold(name, threshold)
+    how = "out-of-bag" if hasattr(model, "oob_proba_") else "held-out"
+    rule = (
+        f"{name} from a probability of {threshold:.3g}, for sensitivity {sensitivity:g}"
+    )
+    return replace(
+        findings,
+        facts={**findings.facts, "Threshold": rule},
+        predicted=predicted,
+        scores=score_held_out(table, findings.held_out, how, predicted),
+    )
