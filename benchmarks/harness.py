@@ -61,12 +61,14 @@ def time_harness(args):
         start, _ = timed(partial(warm_up, n_jobs=2))
         one, result = timed(partial(compare, methods, X, y))
         two, _ = timed(partial(compare, methods, X, y, n_jobs=2))
-        own = 5 * result.table[["fit_seconds", "predict_seconds"]].sum(axis=None)
+        own = learners_seconds(result)
+        alone, quickest = timed(partial(compare, {"knn": methods["knn"]}, X, y))
         rows.append(
             {
                 "set": f"{name} ({len(y):,} rows)",
                 "learners (s)": own,
                 "overhead": f"{one / own - 1:.1%}",
+                "overhead, knn alone": f"{alone / learners_seconds(quickest) - 1:.0%}",
                 "one core (s)": one,
                 "two cores (s)": two,
                 "speed-up": one / two,
@@ -74,6 +76,10 @@ def time_harness(args):
             }
         )
     print_table(rows)
+
+
+def learners_seconds(comparison):
+    return sum(seconds.sum() for seconds in comparison.seconds.values())
 
 
 def draw_rows(rng, n_rows, group_size=1):

@@ -64,8 +64,8 @@ def draw(table, is_time):
     """Draw the paper's three panels for one measure."""
     ranks = rank_methods(table, higher_is_better=not is_time)
     figure = Figure(figsize=(11, 7), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[3, 2])
-    bars, heatmap = top.subplots(1, 2)
+    top, bottom = figure.subfigures(2, height_ratios=[3, 2], hspace=0.06)
+    bars, heatmap = top.subplots(1, 2, gridspec_kw={"wspace": 0.08})
     plot_mean_scores(
         table,
         name="milliseconds a fold" if is_time else "balanced accuracy",

@@ -25,6 +25,13 @@ def test_p_values_agree_with_other_libraries(seed):
     assert list(ranks.wilcoxon_p.index) == list(ranks.nemenyi_p.columns) == list("wxyz")
 
 
+@pytest.mark.parametrize("n_sets", [4, 7, 14, 60])
+def test_wilcoxon_equals_scipys_with_ties(n_sets):
+    values = np.random.default_rng(n_sets).integers([4, 6], size=(n_sets, 2))
+    expected = stats.wilcoxon(*values.T).pvalue
+    assert rank_methods(values).wilcoxon_p.loc[0, 1] == pytest.approx(expected)
+
+
 def test_times_rank_the_other_way():
     times = {"slow": [5, 6], "fast": [1, 2], "fair": [3, 4]}
     assert rank_methods(times, higher_is_better=False).mean_ranks.tolist() == [3, 1, 2]

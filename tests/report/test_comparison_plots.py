@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 
 from alphacut._errors import InputError
 from alphacut.model_selection import compare, rank_methods
-from alphacut.report._comparison_plots import (
+from alphacut.report import (
     plot_comparison,
     plot_critical_difference,
     plot_mean_scores,
@@ -25,7 +25,7 @@ def ax():
 
 def texts(ax):
     ax.figure.draw_without_rendering()
-    return [text.get_text() for text in ax.texts]
+    return [text.get_text().strip() for text in ax.texts]
 
 
 def test_bars_are_means_with_t_intervals_best_first(ax):

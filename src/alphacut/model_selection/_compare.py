@@ -50,8 +50,8 @@ class Comparison:
         A row a method, best first and failures last. `score` is the metric over all
         out-of-fold predictions, `low` and `high` its 95% interval. `near_best` says
         that a paired 95% interval cannot tell the method from the first.
-        `fit_seconds` and `predict_seconds` are means a fold. `error` is "" or why the
-        method failed.
+        `fit_seconds` and `predict_seconds` are medians over the folds, since
+        the first may load compiled code. `error` is "" or why the method failed.
     scorer : Scorer
         The metric; its `name` is for headings.
     n_scored : int
@@ -60,6 +60,8 @@ class Comparison:
         Each finished method's out-of-fold predictions in the first repeat.
     errors : dict
         Each failed method's exception.
+    seconds : dict
+        Each finished method's times to fit and to predict, a row a split.
     """
 
     table: pd.DataFrame
@@ -67,6 +69,7 @@ class Comparison:
     n_scored: int
     predictions: dict[str, Any]
     errors: dict[str, Exception]
+    seconds: dict[str, Floats]
 
 
 def compare(
@@ -152,18 +155,22 @@ def compare(
             errors[name] = error
     estimates, n_scored = {}, 0
     if values:
-        scored = ~np.isnan(list(values.values())).any(axis=(0, 1))
+        scored = ~np.isnan(np.vstack(list(values.values())).sum(axis=0))
         weights = scoring_weights(scored, row_weights)
         estimates = _estimates(values, weights, rows.groups, scorer, len(repeats[0]))
         n_scored = int(np.count_nonzero(weights))
+    seconds = {
+        name: np.array([(fold.fit_seconds, fold.predict_seconds) for fold in folds])
+        for name, folds in outcomes.items()
+    }
     lines = {
-        name: (*estimate, *_mean_seconds(outcomes[name]), "")
+        name: (*estimate, *np.median(seconds[name], axis=0), "")
         for name, estimate in estimates.items()
     }
     for name in filter(errors.__contains__, estimators):
         lines[name] = (*Estimate(), False, np.nan, np.nan, _describe(errors[name]))
     table = pd.DataFrame(lines.values(), pd.Index(lines, name="method"), _COLUMNS)
-    return Comparison(table, scorer, n_scored, predictions, errors)
+    return Comparison(table, scorer, n_scored, predictions, errors, seconds)
 
 
 def _estimates(
@@ -190,10 +197,6 @@ def _estimates(
         name: (*means[name], not (gap.low > 0 or gap.high < 0))
         for name, gap in gaps.items()
     }
-
-
-def _mean_seconds(folds: list[Outcome]) -> Floats:
-    return np.mean([(fold.fit_seconds, fold.predict_seconds) for fold in folds], axis=0)
 
 
 def _class_target(y: Any, target: Any, scorer: Scorer) -> FuzzyLabels:

@@ -1,7 +1,7 @@
 """Rank tests of several methods over several data sets."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from scipy import stats
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Floats
+
+_MOST_ENUMERATED = 13
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,18 @@ def _friedman(values: Floats) -> float:
     return float(stats.chisquare([sum(first > second), sum(first < second)]).pvalue)
 
 
+def _wilcoxon(differences: Floats) -> float:
+    untied = differences[differences != 0]
+    if untied.size and len(differences) > _MOST_ENUMERATED:
+        return float(stats.wilcoxon(differences).pvalue)
+    # SciPy tries the same sign patterns, but hundreds of times slower given ties.
+    ranks = stats.rankdata(np.abs(untied))
+    sums = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    return float(np.mean(np.abs(sums) >= abs(np.sign(untied) @ ranks)))
+
+
 def _wilcoxon_holm(values: Floats) -> Floats:
-    p_values = [
-        1.0 if (first == second).all() else stats.wilcoxon(first, second).pvalue
-        for first, second in combinations(values.T, 2)
-    ]
+    p_values = [_wilcoxon(a - b) for a, b in combinations(values.T, 2)]
     order = np.argsort(p_values)
     raised = np.take(p_values, order) * np.arange(len(order), 0, -1)
     return np.maximum.accumulate(raised).clip(max=1)[order.argsort()]

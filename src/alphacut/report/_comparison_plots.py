@@ -128,7 +128,7 @@ def plot_critical_difference(
     --------
     >>> from alphacut.model_selection import rank_methods
     >>> ranks = rank_methods({"a": [3, 3], "b": [2, 1], "c": [1, 2]})
-    >>> plot_critical_difference(ranks).texts[0].get_text()
+    >>> plot_critical_difference(ranks).texts[0].get_text().strip()
     'a (1.00)'
     """
     # It imports seaborn, which no other figure needs.
@@ -154,7 +154,7 @@ def plot_critical_difference(
     )
     for label in drawn["labels"]:
         index = int(label.get_text())
-        label.set_text(f"{plain_text(methods[index])} ({mean_ranks[index]:.2f})")
+        label.set_text(f" {plain_text(methods[index])} ({mean_ranks[index]:.2f}) ")
         label.set_color(INK)
     ax.spines["top"].set(visible=True, color=MUTED, bounds=(1, len(methods)))
     ax.set_xticks(range(1, len(methods) + 1))
@@ -193,7 +193,7 @@ def plot_p_values(
     p_values = _p_values(ranks, test)
     names = plain_texts(p_values.index)
     ax = plain_axes(ax, 2.2 + 0.5 * len(names), 1.6 + 0.32 * len(names))
-    cells = np.ma.masked_array(p_values.to_numpy(), np.eye(len(names)))
+    cells = np.ma.masked_array(p_values.to_numpy(), np.eye(len(names), dtype=bool))
     ax.pcolormesh(
         cells,
         cmap=ListedColormap(_P_COLOURS),
@@ -235,7 +235,7 @@ def _bars(
     rows = np.arange(len(table))
     ax.barh(rows, score, height=0.62, color=colours, log=log)
     ax.errorbar(score, rows, xerr=[score - low, high - score], fmt="none", color=INK)
-    for row, value in zip(rows, score, strict=True):
+    for row, value in enumerate(score):
         shown = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
         ax.text(
             1.02,

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError, listed, suggest
 from alphacut._typing import Bools, Floats
 from alphacut.labels import FuzzyLabels, as_fuzzy
-
-_COLLECTIONS = (set, frozenset, tuple, list, np.ndarray)
+from alphacut.labels._names import COLLECTIONS, sorted_names
 
 
 class MassFunction:
@@ -47,7 +46,7 @@ class MassFunction:
     ) -> None:
         _check_masses(list(masses.values()))
         if classes is None:
-            classes = sorted(frozenset().union(*map(_as_set, masses)))
+            classes = sorted_names(frozenset().union(*map(_as_set, masses))).tolist()
         self.classes = tuple(classes)
         focal: Counter[frozenset[Hashable]] = Counter()
         for names, mass in masses.items():
@@ -169,7 +168,7 @@ class FuzzyMassFunction:
 
 
 def _as_set(event: Any) -> frozenset[Hashable]:
-    return frozenset(event if isinstance(event, _COLLECTIONS) else [event])
+    return frozenset(event if isinstance(event, COLLECTIONS) else [event])
 
 
 def _position(name: Hashable, classes: tuple[Hashable, ...] | list[Hashable]) -> int:

@@ -13,7 +13,7 @@ from alphacut.metrics._classes import row_possibility
 from alphacut.theory._result import Bound, check_ranges
 
 _QUANTITY = "error if the members erred independently"
-_INDEPENDENCE = "what members that share rows lack, so it is not a guarantee"
+_INDEPENDENCE = "independence, which members that share rows lack: not a guarantee"
 
 
 @dataclass(frozen=True)
