@@ -14,7 +14,7 @@ def audit(
     output: Output = None,
     report: Report = None,
     seed: Seed = 0,
-    jobs: Jobs = -1,
+    jobs: Jobs = None,
 ) -> None:
     """Recover each row's label, and say which rows are most worth relabelling."""
     from alphacut._atomic import replacing
@@ -30,7 +30,7 @@ def audit(
     note(*reading_lines(read))
     model = recovery = None
     if read.features.shape[1]:
-        model = make_learner("auto", read.labels, seed=seed, n_jobs=jobs)
+        model = make_learner("auto", read.labels, seed=seed, n_jobs=jobs or -1)
         recovery = _train.train(model, read)
     recovery = recovery or recover_without_features(read.labels)
     findings = _train.findings_of(read, "Label audit", recovery)
@@ -43,7 +43,7 @@ def audit(
 
             if model is not None:
                 findings = _train.with_scores(findings, model, read, seed)
-                findings = _train.with_baseline(findings, read, seed, jobs)
+                findings = _train.with_baseline(findings, read, seed, jobs or -1)
             write_report(findings, outputs.enter_context(replacing(report)))
         if output is not None:
             write_table(sheet, output)

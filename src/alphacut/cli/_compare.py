@@ -26,7 +26,7 @@ def compare(
     output: Output = None,
     report: Report = None,
     seed: Seed = 0,
-    jobs: Jobs = -1,
+    jobs: Jobs = None,
     scheduler: SchedulerOption = None,
 ) -> None:
     """Cross-validate several methods on the same folds, and rank them."""
@@ -41,7 +41,12 @@ def compare(
     methods = [name.strip() for names in method or () for name in names.split(",")]
     with nullcontext() if scheduler is None else load_dask().connect(scheduler):
         findings = compare_methods(
-            read, methods, n_folds=folds, n_repeats=repeats, seed=seed, n_jobs=jobs
+            read,
+            methods,
+            n_folds=folds,
+            n_repeats=repeats,
+            seed=seed,
+            n_jobs=jobs or -1,
         )
     assert findings.comparison is not None
     with ExitStack() as outputs:

@@ -49,7 +49,7 @@ def fit(
     score: Annotated[bool, typer.Option(help="Score on held-out rows.")] = True,
     report: Report = None,
     seed: Seed = 0,
-    jobs: Jobs = -1,
+    jobs: Jobs = None,
     scheduler: SchedulerOption = None,
 ) -> None:
     """Train a model, and print its out-of-sample score."""
@@ -66,7 +66,9 @@ def fit(
     read = table.read()
     note(*reading_lines(read))
     settings = dict(map(_parse_setting, setting or ()))
-    model = make_learner(method, read.labels, seed=seed, n_jobs=jobs, settings=settings)
+    model = make_learner(
+        method, read.labels, seed=seed, n_jobs=jobs or -1, settings=settings
+    )
     if sensitivity is not None:
         case = positive_column(read.labels, positive, sensitivity)
     if score and "oob_score" in model.get_params():
@@ -87,7 +89,7 @@ def fit(
         if report is not None:
             from alphacut.report import write_report
 
-            findings = _train.with_baseline(findings, read, seed, jobs)
+            findings = _train.with_baseline(findings, read, seed, jobs or -1)
             write_report(findings, outputs.enter_context(replacing(report)))
         save(model, output)
     result(*score_lines(findings))

@@ -13,7 +13,8 @@ Seed = Annotated[
     typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random draw."),
 ]
 Jobs = Annotated[
-    int, typer.Option(min=-1, metavar="N", help="Cores to use; -1 takes them all.")
+    int | None,
+    typer.Option(min=1, metavar="N", help="Cores to use.", show_default="all"),
 ]
 Report = Annotated[
     Path | None, typer.Option(metavar="PAGE", help="An HTML report to write.")

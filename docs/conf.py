@@ -1,0 +1,16 @@
+project = "alphacut"
+copyright = "the alphacut developers"
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+]
+html_theme = "furo"
+html_title = "alphacut"
+default_role = "literal"
+myst_heading_anchors = 3
+autodoc_mock_imports = ["torch"]
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+exclude_patterns = ["_build"]
