@@ -1,6 +1,7 @@
 """The training rows under one geometry: exact, or through landmarks."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -125,6 +126,37 @@ class _LandmarkBasis(Basis):
         return LowRankSmoother(self._design, noise, groups, self._landmarks.model)
 
 
+class _WaveBasis(Basis):
+    """Ridge on random Fourier features, so that the model holds no training row."""
+
+    def __init__(
+        self, features: Floats, geometry: Geometry, rank: int, seed: int
+    ) -> None:
+        super().__init__(features)
+        rng, shape = np.random.default_rng(seed), (-(-rank // 2), features.shape[1])
+        if geometry.kind == "gaussian":
+            spectrum = rng.normal(0, 2**0.5, shape)
+        else:
+            spectrum = rng.standard_cauchy(shape)
+        self._geometry = replace(geometry, kind="waves")
+        # Each frequency serves twice, as a cosine and as a sine.
+        self._frequencies = np.repeat(spectrum, 2, axis=0)
+        self._amplitude = shape[0] ** -0.5
+        self._design = self._geometry.similarity(
+            geometry.points(features), self._frequencies.astype(features.dtype)
+        )
+        self._design *= self._amplitude
+
+    def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
+        geometry, frequencies = self._geometry, self._frequencies
+        amplitude = self._amplitude
+
+        def make_model(slopes: Floats, intercept: Floats) -> KernelRidge:
+            return KernelRidge(geometry, frequencies, amplitude * slopes, intercept)
+
+        return LowRankSmoother(self._design, noise, groups, make_model)
+
+
 def _jitter(dtype: np.dtype) -> float:
     """Return more than rounding can take from a kernel matrix's least eigenvalue."""
     return 3 * float(np.finfo(dtype).eps) ** 0.5
@@ -143,7 +175,12 @@ def default_rank(n_rows: int) -> int:
 
 
 def make_basis(
-    features: Floats, geometry: Geometry, rank: int | None = None, seed: int = 0
+    features: Floats,
+    geometry: Geometry,
+    rank: int | None = None,
+    seed: int = 0,
+    *,
+    keep_rows: bool = True,
 ) -> Basis:
     """Compute the kernel between the training rows.
 
@@ -157,9 +194,13 @@ def make_basis(
         than rows, no n × n matrix is formed.
     seed : int
         Chooses the landmarks.
+    keep_rows : bool, default=True
+        If False, `rank` random waves take the landmarks' place.
     """
     n_rows = features.shape[0]
     rank = default_rank(n_rows) if rank is None else rank
+    if not keep_rows:
+        return _WaveBasis(features, geometry, rank, seed)
     if rank >= n_rows:
         return _ExactBasis(features, geometry)
     return _LandmarkBasis(features, Landmarks(features, geometry, rank, seed))

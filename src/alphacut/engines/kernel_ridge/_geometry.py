@@ -62,20 +62,18 @@ class Geometry:
 
     Attributes
     ----------
-    kind : {"gaussian", "laplace"}
-        exp(-squared Euclidean distance), or exp(-city-block distance).
+    kind : {"gaussian", "laplace", "waves"}
+        exp(-squared Euclidean distance), exp(-city-block distance), or the cosine of
+        the inner product with a frequency, which `Waves` uses in place of a row.
     scale : ndarray of shape (n_features,)
         Multiplies each feature.
     quantiles : ndarray of shape (n_features, n_knots) or None
         If given, each feature is first replaced by its rank among these.
-    projection : ndarray of shape (n_features, n_dimensions) or None
-        If given, multiplies the scaled features.
     """
 
     kind: str
     scale: Floats
     quantiles: Floats | None = None
-    projection: Floats | None = None
 
     @classmethod
     def gaussian(cls, features: Floats, width: float = 1.0) -> "Geometry":
@@ -110,15 +108,17 @@ class Geometry:
             points = np.empty(features.shape, features.dtype)
             _ranks(np.require(features, None, ["C", "W"]), self.quantiles, points)
             points *= self.scale
-        if self.projection is None:
-            return points
-        return points @ self.projection.astype(features.dtype)
+        return points
 
     def similarity(self, points: Floats, others: Floats) -> Floats:
         """Return the kernel between two sets of points of one precision."""
+        if self.kind == "waves":
+            angles = points @ others.T
+            angles[:, 1::2] -= np.pi / 2
+            return np.cos(angles, out=angles)
         exponent = self._distances(points, others)
         # Anything smaller becomes subnormal in products, which are then very slow.
-        np.minimum(exponent, 18, out=exponent)
+        np.minimum(exponent, 18 if exponent.itemsize == 4 else 150, out=exponent)
         np.negative(exponent, out=exponent)
         return np.exp(exponent, out=exponent)
 
@@ -133,37 +133,28 @@ class Geometry:
         distances += np.einsum("ij,ij->i", others, others)
         return np.maximum(distances, 0, out=distances)
 
-    @property
-    def n_dimensions(self) -> int:
-        """The length of a point."""
-        return len(self.scale) if self.projection is None else self.projection.shape[1]
-
     def to_state(self) -> State:
         """Return what a model file stores."""
         return {
             "kind": self.kind,
             "scale": self.scale,
             "quantiles": self.quantiles,
-            "projection": self.projection,
         }
 
     @classmethod
     def from_state(cls, stored: Stored, n_features: int) -> "Geometry":
         """Rebuild from a model file."""
-        quantiles = projection = None
+        quantiles = None
         if stored.has("quantiles"):
             quantiles = stored.array("quantiles", np.float64, (n_features, None))
             stored.require(
                 quantiles.shape[1] > 1 and (np.diff(quantiles) >= 0).all(),
                 "has quantiles that do not rise",
             )
-        if stored.has("projection"):
-            projection = stored.array("projection", np.float64, (n_features, None))
         return cls(
-            stored.text("kind", ["gaussian", "laplace"]),
+            stored.text("kind", ["gaussian", "laplace", "waves"]),
             stored.array("scale", np.float64, (n_features,)),
             quantiles,
-            projection,
         )
 
 

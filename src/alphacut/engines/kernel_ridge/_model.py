@@ -14,7 +14,7 @@ BLOCK_ROWS = 1024
 
 @dataclass(frozen=True)
 class KernelRidge:
-    """A weighted sum of kernels around landmarks, which are training rows."""
+    """A weighted sum of kernels around landmarks: training rows, or frequencies."""
 
     geometry: Geometry
     landmarks: Floats
@@ -45,7 +45,7 @@ class KernelRidge:
     ) -> "KernelRidge":
         """Rebuild from a model file."""
         geometry = Geometry.from_state(stored.part("geometry"), n_features)
-        landmarks = stored.array("landmarks", np.float64, (None, geometry.n_dimensions))
+        landmarks = stored.array("landmarks", np.float64, (None, n_features))
         return cls(
             geometry,
             landmarks,

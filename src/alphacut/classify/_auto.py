@@ -1,0 +1,161 @@
+"""The default classifier: out-of-sample reweighting over kernels and a forest."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from alphacut import disambiguation
+from alphacut._state import State, Stored
+from alphacut._typing import Bools, Floats, Seed
+from alphacut.base import FuzzyClassifier
+from alphacut.labels import Ratings
+from alphacut.metrics._bootstrap import group_codes
+
+
+class AutoClassifier(FuzzyClassifier):
+    """Recover the true classes behind imprecise labels, and learn from them.
+
+    Each row is predicted from the other rows, by two kernel ridge models and a forest.
+    Its label is then reread in the light of that prediction, and the models learn
+    again. Kernel settings, the blend, the trust in lower degrees, the share of wrong
+    labels and each rater's confusions are all fitted to the labels as given.
+
+    Parameters
+    ----------
+    keep_rows : bool, default=True
+        Whether the model may hold training rows' features. If False, the kernels are
+        approximated by random waves, at some cost in accuracy.
+    class_weight : "balanced" or dict, optional
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads for the forest. They do not change the result.
+
+    Attributes
+    ----------
+    label_proba_ : ndarray of shape (n_samples, n_classes)
+        Each training row's recovered label.
+    feature_proba_ : ndarray of shape (n_samples, n_classes)
+        Each training row's prediction from its features, without its own label or its
+        group's. A score computed from these is still optimistic, since every label
+        helped to reread the others.
+    doubt_ : ndarray of shape (n_samples,)
+        From 0 to 1; higher is more worth relabelling. Settled rows have 0.
+    rater_model_ : alphacut.raters.RaterModel
+        The raters' confusions, if `y` was `Ratings`.
+
+    Notes
+    -----
+    The model file holds none of the four attributes above.
+
+    Examples
+    --------
+    >>> from alphacut import FuzzyLabels
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [5.0], [5.1], [5.2], [5.3]]
+    >>> y = FuzzyLabels.parse(["cat"] * 3 + ["cat|dog", "dog|fox"] + ["dog"] * 3)
+    >>> model = AutoClassifier(random_state=0).fit(X, y)
+    >>> model.classes_[model.label_proba_[3:5].argmax(axis=1)].tolist()
+    ['cat', 'dog']
+    >>> model.predict([[0.15], [5.15]]).tolist()
+    ['cat', 'dog']
+    """
+
+    _dtypes = (np.float64, np.float32)
+    _keeps_sparse = True
+    _failed_checks: ClassVar[dict[str, str]] = {
+        f"check_sample_weight_equivalence_on_{kind}_data": (
+            "A row of weight 2 is held out whole, but each of two copies predicts "
+            "the other."
+        )
+        for kind in ("dense", "sparse")
+    }
+
+    def __init__(
+        self,
+        *,
+        keep_rows: bool = True,
+        class_weight: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.keep_rows = keep_rows
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def _holds_rows(self) -> bool:  # type: ignore[override]
+        return any(kernel.geometry.kind != "waves" for kernel in self.ensemble_.kernels)
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Recover the labels and learn from them.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 0 teaches nothing, but its label is still recovered.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group, such as a patient, are held out together.
+        """
+        features, labels, weights = self._fit_inputs(X, y, sample_weight)
+        found = disambiguation.disambiguate(
+            features,
+            labels,
+            weights,
+            ratings=y if isinstance(y, Ratings) else None,
+            groups=None if groups is None else group_codes(groups, len(labels)),
+            keep_rows=self.keep_rows,
+            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            n_jobs=self.n_jobs,
+        )
+        self.ensemble_, self.calibration_ = found.ensemble, found.calibration
+        self.label_proba_, self.feature_proba_ = found.label_proba, found.feature_proba
+        self.doubt_ = disambiguation.doubt(found.label_proba, labels)
+        vars(self).pop("rater_model_", None)
+        if found.raters is not None:
+            self.rater_model_ = found.raters
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each class's probability, in the order of `classes_`."""
+        features = self._features(X)
+        return self.ensemble_.predict_proba(features, self.n_jobs)
+
+    def predict_set(self, X: Any, coverage: float = 0.9, strict: bool = False) -> Bools:
+        """Return sets of classes that hold the true one for a share of the rows.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        coverage : float, default=0.9
+            The share of rows whose set should hold the true class.
+        strict : bool, default=False
+            Calibrate on each held-out row's least likely candidate, and not on its
+            recovered label. The sets are larger.
+
+        Returns
+        -------
+        sets : Boolean ndarray of shape (n_samples, n_classes)
+            A row is empty if no class is likely enough. That happens when `coverage`
+            is below the model's accuracy.
+        """
+        proba = self.predict_proba(X)
+        return proba >= self.calibration_.threshold(coverage, strict)
+
+    def _export(self) -> State:
+        return {
+            "ensemble": self.ensemble_.to_state(),
+            "calibration": self.calibration_.to_state(),
+        }
+
+    def _restore(self, stored: Stored) -> None:
+        self.ensemble_ = disambiguation.Ensemble.from_state(
+            stored.part("ensemble"), self._n_encoded, len(self.classes_)
+        )
+        self.calibration_ = disambiguation.SetCalibration.from_state(
+            stored.part("calibration")
+        )

@@ -1,0 +1,76 @@
+"""Prediction sets: every class whose probability reaches a calibrated threshold."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from alphacut._errors import InputError
+from alphacut._state import State, Stored
+from alphacut._typing import Bools, Floats
+
+_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class SetCalibration:
+    """How low the true class's probability runs on held-out rows.
+
+    Attributes
+    ----------
+    quantiles : ndarray
+        Its quantiles in even steps from 0, with each row's true class drawn from its
+        recovered label.
+    lowest : ndarray of shape (n_rows,)
+        Each row's lowest probability of any candidate, sorted.
+    """
+
+    quantiles: Floats
+    lowest: Floats
+
+    @classmethod
+    def fit(
+        cls, predicted: Floats, recovered: Floats, candidates: Bools, weights: Floats
+    ) -> "SetCalibration":
+        """Measure predictions that were made without these rows' labels."""
+        mass = recovered * weights[:, None]
+        counted = recovered > 1e-3 / recovered.shape[1]
+        quantiles = np.quantile(
+            predicted[counted],
+            np.arange(_STEPS) / _STEPS,
+            weights=mass[counted],
+            method="inverted_cdf",
+        )
+        lowest = predicted.min(axis=1, where=candidates, initial=1)
+        return cls(quantiles, np.sort(lowest))
+
+    def threshold(self, coverage: float, strict: bool) -> float:
+        """Return the least probability that puts a class in the set."""
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise InputError(
+                f"coverage is {coverage!r}; choose a share between 0 and 1, such as 0.9."
+            )
+        n_rows = len(self.lowest)
+        # The small subtraction keeps 10 × 0.7 from rounding up to 8.
+        n_covered = math.ceil((n_rows + 1) * coverage - 1e-9)
+        if n_covered > n_rows:
+            return 0.0
+        if strict:
+            return float(self.lowest[n_rows - max(n_covered, 1)])
+        missed = (n_rows - n_covered + 0.5) / n_rows
+        return float(self.quantiles[int(missed * len(self.quantiles))])
+
+    def to_state(self) -> State:
+        """Return what a model file stores."""
+        return {"quantiles": self.quantiles, "lowest": self.lowest}
+
+    @classmethod
+    def from_state(cls, stored: Stored) -> "SetCalibration":
+        """Rebuild from a model file."""
+        quantiles, lowest = (
+            stored.array(name, np.float64, (None,), low=0, high=1)
+            for name in ("quantiles", "lowest")
+        )
+        stored.require(len(quantiles), "has no quantiles")
+        return cls(quantiles, lowest)
