@@ -7,6 +7,7 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._typing import Floats, Ints
 from alphacut.labels import Ratings
+from alphacut.raters._kernels import unsigned
 
 
 def check_ratings(ratings: object) -> Ratings:
@@ -68,13 +69,13 @@ class AnswerIndex:
         n_answers, n_classes = ratings.answers.shape
         self.named, certainty = split_answers(ratings)
         self.weights = answer_weights(ratings, certainty)
-        self.starts = np.zeros(len(ratings) + 1, dtype=np.int64)
-        np.cumsum(
-            np.bincount(ratings.item, minlength=len(ratings)), out=self.starts[1:]
-        )
+        self.item, self.rater = unsigned(ratings.item), unsigned(ratings.rater)
+        sizes = np.bincount(ratings.item, minlength=len(ratings))
+        self.starts = unsigned(np.append(0, sizes.cumsum()))
 
         key = ratings.rater.astype(np.int64) * n_answers + ratings.answer
-        self.cell, cells = pd.factorize(key)
+        cell, cells = pd.factorize(key)
+        self.cell = unsigned(cell)
         self.cell_rater, cell_answer = np.divmod(cells, max(n_answers, 1))
 
         entries = self.named[cell_answer].tocoo()

@@ -11,6 +11,7 @@ from alphacut._progress import progress
 from alphacut._typing import Array, Floats
 from alphacut.labels import Ratings
 from alphacut.raters._answers import check_ratings
+from alphacut.raters._kernels import update_labels
 from alphacut.raters._model import RaterModel
 
 # Fewer rated items than this say too little about how common each class is.
@@ -39,7 +40,7 @@ class DawidSkene(BaseEstimator):
         one that best predicts answers that are left out.
     max_iter : int, default=100
         The most rounds of expectation-maximisation.
-    tol : float, default=1e-4
+    tol : float, default=3e-4
         Stop once the items' probabilities move less than this on average.
 
     Attributes
@@ -75,7 +76,7 @@ class DawidSkene(BaseEstimator):
         known_accuracy: dict[object, float] | None = None,
         shrinkage: float | None = None,
         max_iter: int = 100,
-        tol: float = 1e-4,
+        tol: float = 3e-4,
     ) -> None:
         self.model = model
         self.known_accuracy = known_accuracy
@@ -99,22 +100,20 @@ class DawidSkene(BaseEstimator):
         checks = np.maximum(raters.n_raters_per_item + is_settled - 1, 0).sum()
         trust = checks / (checks + SECOND_OPINIONS)
 
-        proba = votes = raters.votes()
+        votes, n_rated = raters.votes(), is_rated.sum()
+        basis = votes.copy()
         prior = np.full(len(ratings.classes), 1 / len(ratings.classes))
-        vote_shares = (is_rated @ votes + 1) / (is_rated.sum() + len(prior))
-        ones = np.ones(len(prior))
+        vote_shares = (is_rated @ votes + 1) / (n_rated + len(prior))
         with progress("Estimating the raters", None) as advance:
             for done in range(self.max_iter):
                 self.n_iter_ = done + 1
-                basis = trust * proba + (1 - trust) * votes
-                if is_rated.sum() >= ITEMS_FOR_CLASS_SHARES:
+                if n_rated >= ITEMS_FOR_CLASS_SHARES:
                     prior = is_rated @ basis + CLASS_PRIOR * vote_shares
                     prior /= prior.sum()
-                last, proba = proba, raters.fit(basis).likelihood()
-                proba *= prior
-                proba /= (proba @ ones)[:, None]
+                proba = raters.fit(basis).likelihood()
+                moved = update_labels(proba, prior, votes, trust, basis)
                 advance()
-                if np.abs(proba - last).sum() < self.tol * is_rated.sum():
+                if done and moved < self.tol * n_rated:
                     break
 
         self.rater_model_ = raters

@@ -1,31 +1,39 @@
-"""The two passes over all answers that a round of estimation makes."""
+"""The passes over all answers or items that a round of estimation makes.
+
+Indices are unsigned, which spares Numba its test for negative ones and halves the time.
+"""
+
+import numpy as np
 
 from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
 
 LEAST_LIKELIHOOD = 1e-200
+# So many answers can be multiplied before their product must be rescaled.
+_RUN = np.uint64(8)
+
+
+def unsigned(indices: Ints) -> Ints:
+    """Return indices as the kernels take them."""
+    return indices.astype(np.uint32)
 
 
 @kernel(fastmath=True)
-def count_answers(
-    starts: Ints, cell: Ints, weights: Floats, proba: Floats, counts: Floats
+def add_rows(
+    source: Ints, target: Ints, weights: Floats, rows: Floats, sums: Floats
 ) -> None:
-    """Add up each cell's shares of every true class, and then their squares."""
-    n_classes = proba.shape[1]
-    for item in range(proba.shape[0]):
-        for answer in range(starts[item], starts[item + 1]):
-            row, weight = cell[answer], weights[answer]
-            for k in range(n_classes):
-                share = weight * proba[item, k]
-                counts[row, 0, k] += share
-                counts[row, 1, k] += share * share
+    """For each answer, add its weight times its source row to its target sum."""
+    for answer in range(np.uint64(len(weights))):
+        taken, given, weight = source[answer], target[answer], weights[answer]
+        for k in range(np.uint64(rows.shape[1])):
+            sums[given, k] += weight * rows[taken, k]
 
 
 @kernel(fastmath=True)
 def multiply_answers(
     starts: Ints,
     cell: Ints,
-    cell_rater: Ints,
+    rater: Ints,
     powers: Floats,
     weights: Floats,
     lowest_degree: Floats,
@@ -35,31 +43,46 @@ def multiply_answers(
     likelihood: Floats,
 ) -> None:
     """Multiply the chances of each item's answers, with its own counts taken out."""
-    n_classes = proba.shape[1]
-    for item in range(proba.shape[0]):
+    n_classes = np.uint64(proba.shape[1])
+    for item in range(np.uint64(proba.shape[0])):
+        first, end = np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])
+        while first < end:
+            stop, largest = min(first + _RUN, end), 1e-300
+            for k in range(n_classes):
+                above, below, belief = likelihood[item, k], 1.0, proba[item, k]
+                for answer in range(first, stop):
+                    row, own = cell[answer], weights[answer] * belief
+                    part = max(named[row, k] - lowest_degree[row] * own, 1e-9)
+                    whole = totals[rater[answer], k] - own
+                    if powers[answer] == 1.0:
+                        above *= part
+                        below *= whole
+                    else:
+                        above *= max((part / whole) ** powers[answer], 1e-20)
+                likelihood[item, k] = above / below
+                largest = max(largest, above / below)
+            for k in range(n_classes):
+                scaled = likelihood[item, k] / largest
+                likelihood[item, k] = max(scaled, LEAST_LIKELIHOOD)
+            first = stop
+
+
+@kernel(fastmath=True)
+def update_labels(
+    proba: Floats, prior: Floats, votes: Floats, trust: float, basis: Floats
+) -> float:
+    """Turn likelihoods into probabilities, and return how far `basis` moves with them.
+
+    `basis` becomes their blend with the votes.
+    """
+    moved, n_classes = 0.0, np.uint64(len(prior))
+    for item in range(np.uint64(len(proba))):
+        total = 0.0
         for k in range(n_classes):
-            likelihood[item, k] = 1.0
-        last = starts[item + 1] - 1
-        for answer in range(starts[item], last + 1):
-            row, power, weight = cell[answer], powers[answer], weights[answer]
-            rater, share = cell_rater[row], lowest_degree[row]
-            if power == 1.0:
-                for k in range(n_classes):
-                    own = weight * proba[item, k]
-                    likelihood[item, k] *= max(named[row, k] - share * own, 1e-9) / (
-                        totals[rater, k] - own
-                    )
-            elif power > 0.0:
-                for k in range(n_classes):
-                    own = weight * proba[item, k]
-                    chance = max(named[row, k] - share * own, 1e-9) / (
-                        totals[rater, k] - own
-                    )
-                    likelihood[item, k] *= max(chance**power, 1e-20)
-            if (last - answer) % 8 == 0:
-                largest = 1e-300
-                for k in range(n_classes):
-                    largest = max(largest, likelihood[item, k])
-                for k in range(n_classes):
-                    scaled = likelihood[item, k] / largest
-                    likelihood[item, k] = max(scaled, LEAST_LIKELIHOOD)
+            total += proba[item, k] * prior[k]
+        for k in range(n_classes):
+            proba[item, k] *= prior[k] / total
+            blend = trust * proba[item, k] + (1 - trust) * votes[item, k]
+            moved += abs(blend - basis[item, k])
+            basis[item, k] = blend
+    return moved

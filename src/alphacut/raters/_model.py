@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from alphacut._errors import InputError, check_choice
 from alphacut._typing import Floats, Ints
@@ -12,19 +11,25 @@ from alphacut.labels import Ratings
 from alphacut.raters._answers import (
     AnswerIndex,
     check_ratings,
+    class_shares,
     raters_per_item,
     summing,
 )
 from alphacut.raters._habits import Habits, NominalHabits, OrdinalHabits, one_coin
-from alphacut.raters._kernels import LEAST_LIKELIHOOD, count_answers, multiply_answers
+from alphacut.raters._kernels import (
+    LEAST_LIKELIHOOD,
+    add_rows,
+    multiply_answers,
+    unsigned,
+)
 
 HABITS = {"full": NominalHabits, "one-coin": Habits, "ordinal": OrdinalHabits}
 # So many pseudo-answers that real ones change nothing.
 FIXED = 1e15
 # A learned shrinkage starts at the middle value and stays between the others.
 LEAST_SHRINKAGE, USUAL_SHRINKAGE, MOST_SHRINKAGE = 1.0, 20.0, 100.0
-# It is one number, so this many of the matrices' entries are enough to learn it.
-SHRINKAGE_SAMPLE = 50_000
+# It is one number, so raters with about this many answers x classes suffice for it.
+SHRINKAGE_SAMPLE = 200_000
 
 
 class RaterModel:
@@ -82,7 +87,9 @@ class RaterModel:
         self._index = index = AnswerIndex(ratings)
         self._weights = index.weights
         if sample_weight is not None:
-            self._weights = index.weights * np.asarray(sample_weight)[ratings.item]
+            self._weights = (
+                index.weights * np.asarray(sample_weight, float)[ratings.item]
+            )
         self.n_raters_per_item = raters_per_item(ratings, index.weights)
         self._settled = np.flatnonzero(ratings.settled >= 0)
         self._is_known = ~np.isnan(ratings.known_accuracy)
@@ -94,36 +101,42 @@ class RaterModel:
         self._habits = HABITS[model](
             index.pair_rater, index.pair_class, n_raters, self.shape[1]
         )
+        step = len(index.item) * self.shape[1] // SHRINKAGE_SAMPLE + 1
+        is_sampled = np.arange(n_raters) % step == 0
+        self._sampled_answers = np.flatnonzero(is_sampled[ratings.rater])
+        self._sampled_pairs = np.flatnonzero(is_sampled[index.pair_rater])
         self._is_fitted = False
 
     def votes(self) -> Floats:
         """Return each item's shares of the vote, which are where a loop starts."""
-        shares = np.maximum(self._index.named.sum(axis=1), 1)[self.ratings.answer]
-        index = self._index
-        votes = (
-            sparse.csr_array(
-                (index.weights / shares, self.ratings.answer, index.starts),
-                (self.shape[0], index.named.shape[0]),
-            )
-            @ index.named
-        ).toarray()
-        votes += 1e-12
-        return self._settle(votes / votes.sum(axis=1, keepdims=True), 0.0)
+        index, votes = self._index, np.full(self.shape, 1e-12)
+        shares = class_shares(index.named).toarray()
+        add_rows(
+            unsigned(self.ratings.answer), index.item, index.weights, shares, votes
+        )
+        votes /= (votes @ np.ones(self.shape[1]))[:, None]
+        return self._settle(votes, 0.0)
 
     def fit(self, proba: ArrayLike) -> Self:
         """Estimate the confusions from items x classes probabilities (the M step)."""
-        self._proba = self._settle(np.array(proba, dtype=np.float64, order="C"), 0.0)
         index = self._index
-        by_cell = np.zeros((len(index.cell_rater), 2, self.shape[1]))
-        count_answers(index.starts, index.cell, self._weights, self._proba, by_cell)
+        self._proba = np.require(proba, np.float64, ["C", "W"])
+        if self._proba.shape != self.shape:
+            raise InputError(
+                f"proba has shape {self._proba.shape}; the ratings have {self.shape}."
+            )
+        if self._settled.size:
+            self._proba = self._settle(self._proba.copy(), 0.0)
+        by_cell = np.zeros((len(index.cell_rater), self.shape[1]))
+        add_rows(index.item, index.cell, self._weights, self._proba, by_cell)
         # Later calls start from the last habits, which are nearly right already.
         for _ in range(1 if self._is_fitted else 4):
-            self._counts = np.ascontiguousarray(self._split_sets(by_cell[:, 0]))
+            self._counts = self._split_sets(by_cell)
             totals = self._by_rater @ self._counts
             self._habits.update(self._counts, totals)
             prior = self._expect(index.pair_rater, index.pair_class)
             if self._learns_shrinkage and self._is_fitted:
-                self._learn_shrinkage(self._split_sets(by_cell[:, 1]), totals, prior)
+                self._learn_shrinkage(totals, prior)
             self._strength = np.where(self._is_fixed, FIXED, self.shrinkage)[:, None]
             self._named = self._counts + self._strength[index.pair_rater] * prior
             self._totals = totals + self._strength
@@ -137,11 +150,11 @@ class RaterModel:
         answers cannot confirm themselves. Unrated items have all ones.
         """
         index = self._index
-        likelihood = np.empty(self.shape)
+        likelihood = np.ones(self.shape)
         multiply_answers(
             index.starts,
             index.cell,
-            index.cell_rater,
+            index.rater,
             index.weights,
             self._weights,
             index.lowest_degree,
@@ -175,11 +188,6 @@ class RaterModel:
         return matrices
 
     def _settle(self, rows: Floats, others: float) -> Floats:
-        if rows.shape != self.shape:
-            raise InputError(
-                f"The probabilities have shape {rows.shape}; pass {self.shape}, "
-                "items by classes."
-            )
         rows[self._settled] = others
         rows[self._settled, self.ratings.settled[self._settled]] = 1.0
         return rows
@@ -191,11 +199,16 @@ class RaterModel:
         prior[known] = one_coin(accuracy, named[known], self.shape[1])
         return prior
 
-    def _learn_shrinkage(self, squares: Floats, totals: Floats, prior: Floats) -> None:
+    def _learn_shrinkage(self, totals: Floats, prior: Floats) -> None:
         """Step toward the shrinkage that best predicts answers that are left out."""
-        sample = slice(None, None, prior.size // SHRINKAGE_SAMPLE + 1)
-        counts, rater = self._counts[sample], self._index.pair_rater[sample]
-        own = np.minimum(squares[sample] / (counts + 1e-300), counts)
+        index, answers, sample = self._index, self._sampled_answers, self._sampled_pairs
+        shares = self._weights[answers, None] * self._proba.take(index.item[answers], 0)
+        squares = np.zeros((len(index.cell_rater), self.shape[1]))
+        rows = unsigned(np.arange(len(answers)))
+        add_rows(rows, index.cell[answers], np.ones(len(rows)), shares**2, squares)
+        counts, rater = self._counts[sample], index.pair_rater[sample]
+        # What one answer adds to a count, on average.
+        own = np.minimum(self._split_sets(squares)[sample] / (counts + 1e-300), counts)
         strength = self._strength[rater]
         borrowed = strength * prior[sample] + 1e-300
         gain = borrowed / (counts - own + borrowed)
