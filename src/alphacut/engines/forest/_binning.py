@@ -9,15 +9,16 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._limits import check_size
 from alphacut._typing import Array, Bools, Floats
-from alphacut.engines.forest._compiled import at, count_threads, in_order, stage
+from alphacut.engines.forest._compiled import at, stage
+from alphacut.engines.forest._threads import count_threads, divide, in_order
 
 MAX_BINS = 4096
 MISSING = -1
 
 _MAX_CELLS = 4_000_000_000
-_BLOCK_CELLS = 2**18
-# Up to here a column stays in the cache. Beyond, a row's bins must lie together.
-_MAX_ROWS_BY_COLUMN = 30_000
+_BLOCK_CELLS = 2**16
+_THREAD_CELLS = 10_000
+_BLOCK_FEATURES = 32
 
 
 @dataclass(frozen=True)
@@ -35,46 +36,41 @@ class Bins:
     def fit(cls, X: Any, n_jobs: int | None = None) -> "Bins":
         """Give each distinct value a bin, or merge close ones if there are too many."""
         X = X.tocsc() if sparse.issparse(X) else np.asarray(X)
-        width = max(1, min(_BLOCK_CELLS // 4 // max(X.shape[0], 1), X.shape[1]))
+        n_rows, n_features = _checked_shape(X)
 
-        def cut(first: int) -> tuple[Floats, Array]:
-            columns = np.array(dense(X[:, first : first + width]).T, float, order="C")
+        def cut(block: slice) -> tuple[Floats, Array]:
+            columns = _columns(X[:, block])
             columns.sort()
-            edges = np.empty(len(columns) * min(X.shape[0], MAX_BINS))
+            edges = np.empty(len(columns) * min(n_rows, MAX_BINS))
             counts = np.empty(len(columns), np.int64)
             return edges[: _find_edges(columns, edges, counts)].copy(), counts
 
-        firsts = range(0, X.shape[1], width)
-        parts = in_order(cut, firsts, count_threads(n_jobs, len(firsts)))
+        n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
+        blocks = divide(n_features, _BLOCK_CELLS // n_rows, n_threads)
+        parts = in_order(cut, blocks, n_threads)
         edges, counts = map(np.concatenate, zip(*parts, strict=True))
         return cls(edges, np.concatenate([[0], counts.cumsum()]))
 
     def transform(self, X: Any, n_jobs: int | None = None) -> "BinnedFeatures":
         """Replace each value by its bin."""
         X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
-        n_rows, n_features = X.shape
+        n_rows, n_features = _checked_shape(X)
         if n_features != len(self.starts) - 1:
             raise InputError(
                 f"X has {n_features} features; the bins have {len(self.starts) - 1}."
             )
-        codes = empty_codes(n_rows, n_features)
-        cells, row_step, feature_step = flatten(codes)
-        height = max(64, _BLOCK_CELLS // 4 // n_features)
+        codes = np.empty((n_rows, n_features), np.int16)
 
-        def encode(first: int) -> None:
-            block = np.require(dense(X[first : first + height]), float, ["C", "W"])
-            _find_bins(
-                block,
-                self.edges,
-                self.starts,
-                cells[first * row_step :],
-                row_step,
-                feature_step,
-                np.empty(len(block), np.int64),
-            )
+        def encode(rows: slice) -> None:
+            block = X[rows]
+            for first in range(0, n_features, _BLOCK_FEATURES):
+                columns = _columns(block[:, first : first + _BLOCK_FEATURES])
+                places = np.empty(block.shape[0], np.int64)
+                _find_bins(columns, first, self.edges, self.starts, places, codes[rows])
 
-        firsts = range(0, n_rows, height)
-        list(in_order(encode, firsts, count_threads(n_jobs, len(firsts))))
+        n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
+        height = _BLOCK_CELLS // min(n_features, _BLOCK_FEATURES)
+        list(in_order(encode, divide(n_rows, height, n_threads), n_threads))
         return BinnedFeatures(self, codes)
 
 
@@ -83,7 +79,7 @@ class BinnedFeatures:
 
     def __init__(self, bins: Bins, codes: Array) -> None:
         self.bins = bins
-        self.codes = codes
+        self.codes = np.require(codes, np.int16, ["C", "W"])
         self.has_missing: Bools = codes.min(axis=0, initial=0) == MISSING
 
     def __len__(self) -> int:
@@ -92,24 +88,7 @@ class BinnedFeatures:
 
 def bin_features(X: Any, n_jobs: int | None = None) -> BinnedFeatures:
     """Bin a dense or sparse matrix of numbers, in which NaN is a missing value."""
-    if np.ndim(X) != 2 or 0 in np.shape(X):
-        raise InputError(f"X has shape {np.shape(X)}; pass rows by features.")
-    _check_cells(*np.shape(X))
     return Bins.fit(X, n_jobs).transform(X, n_jobs)
-
-
-def empty_codes(n_rows: int, n_features: int) -> Array:
-    """Allocate a table of bin numbers in the order that trees read fastest."""
-    _check_cells(n_rows, n_features)
-    by_column = n_rows <= _MAX_ROWS_BY_COLUMN
-    return np.empty((n_rows, n_features), np.int16, "F" if by_column else "C")
-
-
-def flatten(codes: Array) -> tuple[Array, int, int]:
-    """Return the cells, and how far apart neighbouring rows and features lie."""
-    if codes.flags.c_contiguous:
-        return codes.ravel("C"), codes.shape[1], 1
-    return codes.ravel("F"), 1, codes.shape[0]
 
 
 def dense(block: Any) -> Array:
@@ -117,9 +96,16 @@ def dense(block: Any) -> Array:
     return block.toarray() if sparse.issparse(block) else block
 
 
-def _check_cells(n_rows: int, n_features: int) -> None:
+def _columns(block: Any) -> Floats:
+    return np.array(dense(block).T, float, order="C")
+
+
+def _checked_shape(X: Any) -> tuple[int, int]:
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(f"X has shape {X.shape}; pass rows by features.")
     instead = "alphacut.dask.fit, or GRMLinearClassifier on sparse features"
-    check_size("The forest", n_rows * n_features, _MAX_CELLS, "cells", instead)
+    check_size("The forest", X.shape[0] * X.shape[1], _MAX_CELLS, "cells", instead)
+    return X.shape
 
 
 @stage
@@ -158,26 +144,25 @@ def _find_edges(columns: Floats, edges: Floats, counts: Array) -> int:
 
 @stage
 def _find_bins(
-    block: Floats,
+    columns: Floats,
+    first_feature: int,
     edges: Floats,
     starts: Array,
-    cells: Array,
-    row_step: int,
-    feature_step: int,
     places: Array,
+    codes: Array,
 ) -> None:
     """Bisect for all rows in step, which needs no branch and overlaps the loads."""
-    for feature in range(block.shape[1]):
+    for index in range(len(columns)):
+        values, feature = columns[index], first_feature + index
         first = starts[feature]
-        for row in range(len(block)):
+        for row in range(len(values)):
             places[row] = first
         n_bins = starts[feature + 1] - first + 1
         while n_bins > 1:
             half = n_bins // 2
-            for row in range(len(block)):
-                edge = edges[at(places[row] + half - 1)]
-                places[row] += half * (edge < block[row, feature])
+            for row in range(len(values)):
+                places[row] += half * (edges[at(places[row] + half - 1)] < values[row])
             n_bins -= half
-        for row in range(len(block)):
-            code = MISSING if np.isnan(block[row, feature]) else places[row] - first
-            cells[at(row * row_step + feature * feature_step)] = code
+        for row in range(len(values)):
+            code = MISSING if np.isnan(values[row]) else places[row] - first
+            codes[row, at(feature)] = code

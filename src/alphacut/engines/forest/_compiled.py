@@ -1,8 +1,4 @@
-"""What the forest's kernels share: decorators, random numbers and threads."""
-
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+"""What the forest's kernels share: decorators and random numbers."""
 
 import numpy as np
 from numba.extending import register_jitable
@@ -17,9 +13,6 @@ step = register_jitable(_nrt=False, error_model="numpy", forceinline=True)
 
 # An unsigned index spares the test for a negative one in inner loops.
 at = np.uint64
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 @step
@@ -36,27 +29,3 @@ def random_bits(state: Array) -> int:
 def random_below(state: Array, limit: int) -> int:
     """Draw an integer in [0, limit), for a limit under 2**31."""
     return (random_bits(state) * limit) >> 32
-
-
-def in_order(
-    work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int
-) -> Iterator[Result]:
-    """Yield each task's result. With no threads, the caller's thread does the work."""
-    if n_threads == 0:
-        yield from map(work, tasks)
-        return
-    # joblib polls its workers every 10 ms, which is longer than many whole fits.
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        yield from pool.map(work, tasks)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def count_threads(n_jobs: int | None, n_tasks: int) -> int:
-    """Return how many threads `in_order` should start."""
-    if n_jobs in (None, 1) or n_tasks < 2:
-        return 0
-    from joblib import effective_n_jobs
-
-    return min(effective_n_jobs(n_jobs), n_tasks)

@@ -13,17 +13,19 @@ from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Ints
 from alphacut.engines.forest._binning import dense
-from alphacut.engines.forest._compiled import count_threads, in_order
 from alphacut.engines.forest._predicting import (
-    FEATURE,
     NO_LEAF,
+    POSITION,
+    SPLIT,
     Trees,
     add_leaves,
     find_leaves,
 )
+from alphacut.engines.forest._threads import count_threads, divide, in_order
 
 _BLOCK_ROWS = 2048
 _BLOCK_CELLS = 2**21
+_THREAD_DESCENTS = 8000
 _NO_BAGS = np.empty((0, 0), np.uint8)
 
 
@@ -127,7 +129,11 @@ class Forest:
         return {
             "n_classes": self.n_classes,
             "importances": self.importances,
-            **self.trees._asdict(),
+            "links": self.trees.splits.view(np.int32).reshape(-1, 3),
+            "thresholds": self.trees.thresholds,
+            "outputs": self.trees.outputs,
+            "values": self.trees.values,
+            "starts": self.trees.starts,
         }
 
     @classmethod
@@ -147,7 +153,7 @@ class Forest:
         )
         low, high = (0, 1) if n_classes else (None, None)
         trees = Trees(
-            links,
+            links.reshape(-1).view(SPLIT),
             stored.array("thresholds", float, (len(links),)),
             outputs,
             stored.array("values", float, outputs.shape, low=low, high=high),
@@ -178,22 +184,23 @@ class Forest:
         n_jobs: int | None,
     ) -> None:
         """Call `use` with each block of rows and its leaves, as trees by rows."""
-        widest = max(self.n_features, self.n_trees)
-        height = 8 * max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // widest) // 8)
+        n_rows = X.shape[0]
+        n_threads = count_threads(n_jobs, n_rows * self.n_trees // _THREAD_DESCENTS)
+        tallest = min(_BLOCK_ROWS, _BLOCK_CELLS // max(self.n_features, self.n_trees))
 
-        def descend(first: int) -> None:
-            rows = slice(first, first + height)
+        def descend(rows: slice) -> None:
             block = np.require(dense(X[rows]), float, ["C", "W"])
             in_bag = _NO_BAGS
             if out_of_bag and self.in_bag is not None:
-                in_bag = self.in_bag[:, first // 8 : rows.stop // 8].copy()
+                in_bag = self.in_bag[:, rows.start // 8 : rows.stop // 8].copy()
             leaves = np.empty((self.n_trees, len(block)), np.int32)
-            active = np.empty((len(block), 2), np.int32)
-            find_leaves(self.trees, block, in_bag, active, leaves)
+            active = np.empty(len(block), POSITION)
+            find_leaves(self.trees, block.ravel(), in_bag, active, leaves)
             use(rows, leaves)
 
-        firsts = range(0, X.shape[0], height)
-        list(in_order(descend, firsts, count_threads(n_jobs, len(firsts))))
+        # Blocks begin on whole bytes of the bags' bits.
+        blocks = divide(n_rows, tallest, n_threads, unit=8)
+        list(in_order(descend, blocks, n_threads))
 
 
 def concatenate(parts: Iterable[Trees]) -> Trees:
@@ -202,10 +209,10 @@ def concatenate(parts: Iterable[Trees]) -> Trees:
     starts = [np.zeros((1, 2), np.int64)]
     for part in parts:
         for buffer, array in zip(buffers, part[:4], strict=True):
-            buffer.extend(array.data)
+            buffer.extend(array.view(np.uint8).data)
         starts.append(part.starts[1:] + starts[-1][-1])
     return Trees(
-        np.frombuffer(buffers[0], np.int32).reshape(-1, 3),
+        np.frombuffer(buffers[0], SPLIT),
         np.frombuffer(buffers[1], float),
         np.frombuffer(buffers[2], np.int16),
         np.frombuffer(buffers[3], float),
@@ -224,19 +231,19 @@ def _check_trees(stored: Stored, trees: Trees, n_features: int, n_outputs: int) 
     stored.require(
         len(starts) > 1
         and starts[0].tolist() == [0, 0]
-        and starts[-1].tolist() == [len(trees.links), len(trees.values)]
+        and starts[-1].tolist() == [len(trees.splits), len(trees.values)]
         and (np.diff(starts, axis=0) >= [1, 0]).all(),
         "has trees that do not fill its arrays",
     )
     for (first, first_value), (end, end_value) in pairwise(starts):
-        tests = trees.links[first:end, FEATURE]
+        tests = trees.splits["test"][first:end]
         stored.require(
             tests.min() >= 0 and tests.max() < 2 * n_features,
             "has a split on an unknown feature",
         )
         own = np.arange(end - first, dtype=np.int32)
         n_leaves = n_outputs + end_value - first_value
-        for children in trees.links[first:end, :FEATURE].T:
+        for children in trees.splits["children"][first:end].T:
             # Children that come after their parent leave no room for a cycle.
             stored.require(
                 ((children > own) | (children < 0)).all()

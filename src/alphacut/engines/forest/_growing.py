@@ -6,7 +6,7 @@ import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._compiled import at, random_below, stage, step
-from alphacut.engines.forest._predicting import FEATURE, Trees
+from alphacut.engines.forest._predicting import SPLIT, Trees
 from alphacut.engines.forest._splitting import (
     SIZE_SLACK,
     Rules,
@@ -39,7 +39,7 @@ def grow_trees(
     n_trees, n_features = len(states), len(table.has_missing)
     total, largest = starts[-1], np.diff(starts).max()
     trees = Trees(
-        links=np.empty((total, 3), np.int32),
+        splits=np.empty(total, SPLIT),
         thresholds=np.empty(total),
         outputs=np.empty(total, np.int16),
         values=np.empty(total),
@@ -58,7 +58,7 @@ def grow_trees(
     )
     n_splits, n_values = trees.starts[-1]
     return Trees(
-        trees.links[:n_splits],
+        trees.splits[:n_splits],
         trees.thresholds[:n_splits],
         trees.outputs[:n_values],
         trees.values[:n_values],
@@ -83,7 +83,7 @@ def _grow_trees(
         entries = all_entries[starts[tree] : starts[tree + 1]]
         state, targets = states[tree], all_targets[tree % len(all_targets)]
         first_split, first_value = trees.starts[tree, 0], trees.starts[tree, 1]
-        links = trees.links[first_split:]
+        splits = trees.splits[first_split:]
         outputs, values = trees.outputs[first_value:], trees.values[first_value:]
         for feature in range(len(work.order)):
             work.order[feature], work.constant_until[feature] = feature, 0
@@ -120,8 +120,8 @@ def _grow_trees(
                 n_left, test, threshold = _partition(
                     table, rules, node, free, slot, cut
                 )
-                links[at(parent >> 1), at(parent & 1)] = n_splits
-                links[at(n_splits), FEATURE] = test
+                splits[at(parent >> 1)].children[at(parent & 1)] = n_splits
+                splits[at(n_splits)].test = test
                 trees.thresholds[at(first_split + n_splits)] = threshold
                 gains[tree, at(slot >> 1)] += gain * scale * scale
                 waiting = stack[at(n_waiting)]
@@ -140,7 +140,7 @@ def _grow_trees(
                 leaf = int(node[0].target)
             else:
                 n_values = _write_shares(node, outputs, values, n_values)
-            links[at(parent >> 1), at(parent & 1)] = ~leaf
+            splits[at(parent >> 1)].children[at(parent & 1)] = ~leaf
             if n_waiting == 0:
                 break
             n_waiting -= 1
@@ -149,7 +149,7 @@ def _grow_trees(
 
         if n_splits == 0:
             # A lone leaf hangs on both sides of a split, so that every root is one.
-            links[0, 1], links[0, FEATURE] = links[0, 0], 0
+            splits[0].children[1], splits[0].test = splits[0].children[0], 0
             trees.thresholds[first_split] = 0
             n_splits = 1
         trees.starts[tree + 1, 0] = first_split + n_splits
@@ -216,14 +216,13 @@ def _partition(
     feature, missing_left = slot >> 1, slot & 1
     cut = -cut - 1 if missing_left else cut
     mask = -1 if missing_left else _MISSING_LAST
-    column = feature * table.feature_step
     left, right = 0, len(node) - 1
     # Unsigned, the left's distances from the cut wrap round to the largest numbers.
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
     seen = 0
     for index in range(len(node)):
         row = np.int64(node[index].row)
-        code = np.int64(table.cells[at(row * table.row_step + column)])
+        code = np.int64(table.cells[at(row * len(table.has_missing) + feature)])
         distance = (code & mask) - cut - 1
         free[at(left)] = node[index]
         free[at(right)] = node[index]

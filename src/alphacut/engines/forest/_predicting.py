@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from alphacut._typing import Array, Floats
 from alphacut.engines.forest._compiled import at, stage
 
-FEATURE = 2
+SPLIT = np.dtype([("children", "i4", 2), ("test", "i4")], align=True)
+POSITION = np.dtype([("row", "u4"), ("split", "u4")], align=True)
 NO_LEAF = -1
 
 
@@ -14,10 +17,10 @@ class Trees(NamedTuple):
 
     Attributes
     ----------
-    links : int32 array of shape (n_splits, 3)
-        Left child, right child, and ``2 * feature + missing_goes_left``. A child is a
-        later split, or ``~leaf``. With k outputs, a leaf below k gives that output 1,
-        and any other leaf's list of outputs and values begins at ``leaf - k``.
+    splits : SPLIT array of shape (n_splits,)
+        The test is ``2 * feature + missing_goes_left``. A child is a later split, or
+        ``~leaf``. With k outputs, a leaf below k gives that output 1, and any other
+        leaf's list of outputs and values begins at ``leaf - k``.
     thresholds : float64 array of shape (n_splits,)
         A value above it goes right.
     outputs : int16 array of shape (n_values,)
@@ -28,7 +31,7 @@ class Trees(NamedTuple):
         Each tree's first split and first value.
     """
 
-    links: Array
+    splits: Array
     thresholds: Floats
     outputs: Array
     values: Floats
@@ -37,32 +40,34 @@ class Trees(NamedTuple):
 
 @stage
 def find_leaves(
-    trees: Trees, block: Floats, in_bag: Array, active: Array, leaves: Array
+    trees: Trees, cells: Floats, in_bag: Array, active: Array, leaves: Array
 ) -> None:
     """Fill `leaves`, trees by rows, with `NO_LEAF` where `in_bag` has the row's bit.
 
     All rows descend a level at a time, which needs no branch and overlaps the loads.
     """
+    n_rows = leaves.shape[1]
+    n_features = len(cells) // n_rows
     for tree in range(len(leaves)):
         first = trees.starts[tree, 0]
-        links, thresholds = trees.links[first:], trees.thresholds[first:]
+        splits, thresholds = trees.splits[first:], trees.thresholds[first:]
         found = leaves[tree]
         n_active = 0
-        for row in range(len(block)):
-            found[row] = ~0
-            active[at(n_active), 0], active[at(n_active), 1] = row, 0
+        for row in range(n_rows):
+            found[row] = NO_LEAF
+            active[at(n_active)].row, active[at(n_active)].split = row, 0
             hidden = (in_bag[tree, row >> 3] >> (~row & 7)) & 1 if len(in_bag) else 0
             n_active += 1 - hidden
         while n_active:
             n_left = 0
             for index in range(n_active):
-                row, split = active[index, 0], active[index, 1]
-                test = links[at(split), FEATURE]
-                value = block[at(row), at(test >> 1)]
-                side = (value > thresholds[at(split)]) | ((value != value) & ~test & 1)
-                child = links[at(split), at(side)]
-                found[at(row)] = ~child
-                active[at(n_left), 0], active[at(n_left), 1] = row, child
+                row, split = active[index].row, active[index].split
+                test = np.int64(splits[split].test)
+                value = cells[at(row * n_features + (test >> 1))]
+                side = (value > thresholds[split]) | (np.isnan(value) & ~test)
+                child = splits[split].children[at(side)]
+                found[row] = ~child
+                active[at(n_left)].row, active[at(n_left)].split = row, child
                 n_left += child >= 0
             n_active = n_left
 

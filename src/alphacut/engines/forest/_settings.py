@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from alphacut._errors import InputError
+from alphacut._parameters import check_count
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class ForestSettings:
     random_thresholds: bool = False
 
     def __post_init__(self) -> None:
-        _check_count("n_estimators", self.n_estimators)
-        _check_count("min_samples_leaf", self.min_samples_leaf)
+        check_count("n_estimators", self.n_estimators)
+        check_count("min_samples_leaf", self.min_samples_leaf)
         if self.max_depth is not None:
-            _check_count("max_depth", self.max_depth)
+            check_count("max_depth", self.max_depth)
         if not _is_share(self.max_samples):
             raise InputError(
                 f"max_samples is {self.max_samples!r}; choose a share in (0, 1]."
@@ -67,8 +68,3 @@ class ForestSettings:
 
 def _is_share(value: object) -> bool:
     return isinstance(value, Real) and 0 < float(value) <= 1
-
-
-def _check_count(name: str, value: object) -> None:
-    if not (isinstance(value, Integral) and 1 <= int(value) < 2**31):
-        raise InputError(f"{name} is {value!r}; choose a whole number from 1 up.")

@@ -14,7 +14,7 @@ import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._binning import MAX_BINS
-from alphacut.engines.forest._compiled import at, random_below, random_bits, step
+from alphacut.engines.forest._compiled import at, random_bits, step
 from alphacut.engines.forest._lanes import (
     LANES,
     QUAD,
@@ -40,11 +40,9 @@ SIZE_SLACK = 0.999
 
 
 class Table(NamedTuple):
-    """Binned features, as the kernels read them."""
+    """Binned features, row after row, as the kernels read them."""
 
     cells: Array
-    row_step: int
-    feature_step: int
     has_missing: Bools
     edges: Floats
     edge_starts: Array
@@ -67,6 +65,7 @@ class Workspace(NamedTuple):
     # Nodes are visited from left to right, so a feature found constant in one node is
     # constant in every node that starts before that one's end.
     constant_until: Array
+    differs: Array
     slots: Array
     bins: Floats
     class_left: Floats
@@ -80,6 +79,7 @@ def new_workspace(n_entries: int, n_features: int, n_classes: int) -> Workspace:
     return Workspace(
         order=np.empty(n_features, np.int64),
         constant_until=np.empty(n_features, np.int64),
+        differs=np.empty(n_features, np.int16),
         slots=np.empty(2 * n_features + QUAD, np.int64),
         bins=np.empty((n_entries, QUAD), np.float32),
         class_left=np.empty((n_classes + 1, LANES), np.float32),
@@ -104,8 +104,12 @@ def find_split(
     """
     n_features = len(work.order)
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
-    n_drawn = 0
+    n_drawn, is_swept = 0, False
     while best_slot < 0 and n_drawn < n_features:
+        if n_drawn and not is_swept:
+            is_swept = True
+            if not (is_whole and _mark_constants(table, work, node, start + len(node))):
+                break
         n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
         for first in range(0, n_slots, QUAD):
             low, high, span = _read_bins(table, work, node, first)
@@ -156,15 +160,36 @@ def find_split(
 
 
 @step
+def _mark_constants(table: Table, work: Workspace, node: Array, end: int) -> bool:
+    """Find all constant features in one sweep, and tell whether any other is left."""
+    differs, n_features = work.differs, len(work.differs)
+    first = table.cells[at(node[0].row * n_features) :]
+    for feature in range(n_features):
+        differs[feature] = 0
+    for index in range(1, len(node)):
+        other = table.cells[at(node[index].row * n_features) :]
+        for feature in range(n_features):
+            differs[feature] |= first[feature] ^ other[feature]
+    any_differs = 0
+    for feature in range(n_features):
+        work.constant_until[feature] = end * (differs[feature] == 0)
+        any_differs |= differs[feature]
+    return any_differs != 0
+
+
+@step
 def _draw_slots(
     table: Table, rules: Rules, work: Workspace, start: int, n_drawn: int, state: Array
 ) -> tuple[int, int]:
-    """Draw the node's features, or four more if those gave no split."""
+    """Draw the node's features, or one more if those gave no split."""
     order, slots = work.order, work.slots
-    n_wanted = QUAD if n_drawn else 1
     n_slots = 0
-    while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots < n_wanted):
-        place = at(n_drawn + random_below(state, len(order) - n_drawn))
+    bits = np.uint64(random_bits(state))
+    while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots == 0):
+        # A plain congruential step, kept in a register, is random enough here.
+        bits = bits * np.uint64(0xD1342543DE82EF95) + np.uint64(1)
+        share = np.int64(bits >> np.uint64(32))
+        place = at(n_drawn + ((share * (len(order) - n_drawn)) >> 32))
         feature = order[place]
         order[place] = order[at(n_drawn)]
         order[at(n_drawn)] = feature
@@ -193,12 +218,10 @@ def _read_bins(table: Table, work: Workspace, node: Array, first: int) -> Any:
     signs = 1 - 2 * quad(a & 1, b & 1, c & 1, d & 1)
     a, b, c, d = a >> 1, b >> 1, c >> 1, d >> 1
     may_miss = quad(missing[at(a)], missing[at(b)], missing[at(c)], missing[at(d)])
-    apart = table.feature_step
-    a, b, c, d = a * apart, b * apart, c * apart, d * apart
     low = quad(0, 0, 0, 0) + _FAR
     high = quad(0, 0, 0, 0) - _FAR
     for index in range(len(node)):
-        row = np.int64(node[index].row) * table.row_step
+        row = np.int64(node[index].row) * len(missing)
         bins = signs * quad(
             cells[at(row + a)],
             cells[at(row + b)],

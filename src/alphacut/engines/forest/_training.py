@@ -11,17 +11,19 @@ from alphacut._errors import InputError, RowError
 from alphacut._limits import MAX_CLASSES, check_size
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
-from alphacut.engines.forest._binning import BinnedFeatures, flatten
-from alphacut.engines.forest._compiled import count_threads, in_order
+from alphacut.engines.forest._binning import BinnedFeatures
 from alphacut.engines.forest._forest import Forest, concatenate, shares_of
 from alphacut.engines.forest._growing import grow_trees
 from alphacut.engines.forest._predicting import Trees
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels, FixedLabels
 from alphacut.engines.forest._settings import ForestSettings
 from alphacut.engines.forest._splitting import Rules, Table
+from alphacut.engines.forest._threads import count_threads, divide, in_order
 
 _DEFAULTS = ForestSettings()
-_BATCH_ENTRIES = 60_000
+_ALL = slice(None)
+_THREAD_ENTRIES = 5_000
+_BATCH_ENTRIES = 120_000
 _MAX_ENTRIES = 500_000_000
 _MAX_TARGET = 1e150
 # From here one tree may take long enough to delay Ctrl-C, so it runs on a thread.
@@ -37,6 +39,7 @@ def grow_classifier(
     groups: ArrayLike | None = None,
     draw_labels: bool = True,
     random_state: Seed = None,
+    only: slice = _ALL,
     n_jobs: int | None = None,
 ) -> Forest:
     """Grow classification trees on a distribution over the classes for each row.
@@ -57,6 +60,8 @@ def grow_classifier(
         Draw a class for each copy of a row. Otherwise a row counts for each class with
         its probability, which costs time in proportion to the classes that it names.
     random_state : int, RandomState or None
+    only : slice, optional
+        Which of the trees to grow, so that machines can share a forest.
     n_jobs : int, optional
         Threads. They do not change the result.
 
@@ -88,10 +93,12 @@ def grow_classifier(
         features,
         kind(shares, weights),
         lambda states: np.empty((1, 0)),
-        (n_classes, settings),
-        (weights, groups),
-        random_state,
-        n_jobs,
+        settings,
+        n_classes=n_classes,
+        weights=weights,
+        groups=groups,
+        seeds=_seeds(random_state, settings)[only],
+        n_jobs=n_jobs,
     )
 
 
@@ -133,10 +140,12 @@ def grow_regressor(
         features,
         FixedLabels(np.ones((len(weights), 1)), weights),
         targets_of,
-        (0, settings),
-        (weights, groups),
-        random_state,
-        n_jobs,
+        settings,
+        n_classes=0,
+        weights=weights,
+        groups=groups,
+        seeds=_seeds(random_state, settings),
+        n_jobs=n_jobs,
     )
 
 
@@ -144,29 +153,28 @@ def _grow(
     features: BinnedFeatures,
     labels: DrawnLabels | FixedLabels,
     targets_of: Callable[[Array], Floats],
-    task: tuple[int, ForestSettings],
-    rows: tuple[Floats, ArrayLike | None],
-    random_state: Seed,
+    settings: ForestSettings,
+    *,
+    n_classes: int,
+    weights: Floats,
+    groups: ArrayLike | None,
+    seeds: Array,
     n_jobs: int | None,
 ) -> Forest:
-    (n_classes, settings), (weights, groups) = task, rows
     check_size("The forest", labels.size, _MAX_ENTRIES, "rows", "alphacut.dask.fit")
-    n_trees, n_features = settings.n_estimators, len(features.has_missing)
+    n_trees, n_features = len(seeds), len(features.has_missing)
     bins = features.bins
-    table = Table(
-        *flatten(features.codes), features.has_missing, bins.edges, bins.starts
-    )
+    table = Table(features.codes.ravel(), features.has_missing, bins.edges, bins.starts)
     rules = Rules(
         n_classes,
         settings.count_features(n_features),
-        int(settings.max_depth or 2**31),
-        int(settings.min_samples_leaf),
+        int(min(settings.max_depth or _MAX_ENTRIES, _MAX_ENTRIES)),
+        int(min(settings.min_samples_leaf, _MAX_ENTRIES)),
         bool(settings.random_thresholds),
     )
     bootstrap = Bootstrap(
         weights, _numbered(groups, len(weights)), settings.max_samples
     )
-    seeds = check_random_state(random_state).randint(2**63, size=n_trees, dtype="u8")
     gains = np.empty((n_trees, n_features))
     in_bag = np.full((n_trees, -(-len(weights) // 8)), 255, np.uint8)
     stop = np.zeros(1, bool)
@@ -182,14 +190,15 @@ def _grow(
         trees, gains[batch] = grow_trees(table, rules, samples, targets, states, stop)
         return trees
 
-    n_threads = count_threads(n_jobs, n_trees)
     work = labels.size * max(1, rules.max_features // 8)
-    size = max(1, min(_BATCH_ENTRIES // work, n_trees // max(1, 4 * n_threads)))
-    batches = [slice(first, first + size) for first in range(0, n_trees, size)]
+    n_threads = count_threads(n_jobs, min(n_trees, n_trees * work // _THREAD_ENTRIES))
+    batches = divide(n_trees, _BATCH_ENTRIES // work, n_threads)
 
     def grown() -> Iterator[Trees]:
         with progress("Growing trees", n_trees) as advance:
-            for trees in in_order(grow_batch, batches, n_threads or work > _LONG_TREE):
+            for trees in in_order(
+                grow_batch, batches, n_threads, are_long=work > _LONG_TREE
+            ):
                 advance(len(trees.starts) - 1)
                 yield trees
 
@@ -198,6 +207,11 @@ def _grow(
     finally:
         stop[0] = True
     return Forest(trees, n_classes, shares_of(shares_of(gains).sum(axis=0)), in_bag)
+
+
+def _seeds(random_state: Seed, settings: ForestSettings) -> Array:
+    rng = check_random_state(random_state)
+    return rng.randint(2**63, size=settings.n_estimators, dtype=np.uint64)
 
 
 def _check_amounts(name: str, amounts: Floats) -> None:

@@ -1,0 +1,73 @@
+"""Spreading tasks over threads, for fits that may last only milliseconds.
+
+joblib polls its workers every 10 ms, which is longer than many whole fits.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_own = threading.local()
+
+
+def count_threads(n_jobs: int | None, most: int) -> int:
+    """Return the threads that `n_jobs` asks for, if there is work for so many."""
+    if n_jobs in (None, 1) or most < 2:
+        return 1
+    return min(effective_n_jobs(n_jobs), most)
+
+
+def divide(length: int, largest: int, n_threads: int, unit: int = 1) -> list[slice]:
+    """Cut a range into even blocks of whole units, equally many for each thread."""
+    n_blocks = n_threads * max(1, -(-length // (n_threads * max(largest, 1))))
+    size = unit * max(1, -(-length // (unit * n_blocks)))
+    return [slice(first, first + size) for first in range(0, length, size)]
+
+
+def in_order(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    n_threads: int,
+    *,
+    are_long: bool = False,
+) -> Iterator[Result]:
+    """Yield each task's result.
+
+    The caller's thread is one of the `n_threads`, unless the tasks are long: then it
+    only waits, so that Ctrl-C reaches it at once.
+    """
+    n_helpers = n_threads - (not are_long)
+    if n_helpers == 0:
+        yield from map(work, tasks)
+        return
+    pool = _pool(n_helpers)
+    futures = {index: pool.submit(work, task) for index, task in enumerate(tasks)}
+    untried = deque(() if are_long else futures)
+    try:
+        for index in range(len(tasks)):
+            while untried and not futures[index].done():
+                other = untried.popleft()
+                if other >= index and futures[other].cancel():
+                    futures[other] = Future()
+                    futures[other].set_result(work(tasks[other]))
+            yield futures.pop(index).result()
+    finally:
+        for future in futures.values():
+            future.cancel()
+
+
+def _pool(n_helpers: int) -> ThreadPoolExecutor:
+    """Return the caller's helpers, which are kept since starting them is slow."""
+    # A forked process inherits the pool but not its threads.
+    wanted = os.getpid(), n_helpers
+    if getattr(_own, "kind", None) != wanted:
+        _own.kind, _own.pool = wanted, ThreadPoolExecutor(n_helpers, "alphacut")
+    return _own.pool
