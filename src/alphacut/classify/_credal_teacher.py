@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphacut._typing import Floats, Ints
-from alphacut.classify._neural import Teacher
+from alphacut.classify._neural import Teacher, jitter
 from alphacut.engines._mlp import Network
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import floored, softmax
@@ -42,7 +42,7 @@ class CredalTeacher:
             return inputs, targets
         plain = inputs[blank]
         degrees = self._relaxed(softmax(network.logits(plain))[0])
-        noisy = plain + self._noise * self._rng.standard_normal(plain.shape, np.float32)
+        noisy = jitter(plain, self._noise, self._rng)
         inputs[blank] = noisy
         probabilities = softmax(network.logits(noisy).astype(np.float64))[0]
         targets[blank] = self._weight * project(probabilities, degrees, n_levels=2)

@@ -30,8 +30,8 @@ class DELINClassifier(
     """Nearest neighbours in a projection learned from the imprecise labels.
 
     Two steps alternate (Wu and Zhang, 2019): linear discriminant analysis on each row's
-    weights over its candidates, and new weights from the votes of its neighbours in that
-    projection. `transform` gives the projection. Unlabelled rows are left out. The
+    weights over its candidates, and new weights from the votes of its neighbours in
+    that projection. `transform` gives the projection. Unlabelled rows are left out. The
     model, and its file, hold the projected training rows.
 
     Parameters
@@ -101,7 +101,8 @@ class DELINClassifier(
         analysis = self._analysis(features, weights)
         self.mean_ = analysis.mean
         with progress("Projecting and voting", self.n_rounds) as advance:
-            for self.n_rounds_ in range(1, self.n_rounds + 1):
+            for index in range(self.n_rounds):
+                self.n_rounds_ = index + 1
                 directions, self.eigenvalues_ = analysis.directions(
                     memberships, self.n_components_
                 )

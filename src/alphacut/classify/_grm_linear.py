@@ -24,7 +24,8 @@ class GRMLinearClassifier(ScaledClassifier):
     The objective is `C` times the sum of the losses plus half the squared norm of the
     coefficients, so on precise labels this is scikit-learn's `LogisticRegression`, or a
     linear SVM. The optimistic loss is not convex: the solver starts at the optimum of
-    the average loss and finds a local minimum from there.
+    the average loss and finds a local minimum from there. Unlabelled rows together
+    weigh at most as much as the labelled ones.
 
     Parameters
     ----------
@@ -94,7 +95,7 @@ class GRMLinearClassifier(ScaledClassifier):
         self.model_, self.n_iter_ = fit_linear(
             features,
             labels.degrees,
-            weights,
+            _held_back(weights, labels),
             loss=loss,
             aggregate=self.aggregate,
             C=self.C,
@@ -135,6 +136,13 @@ class GRMLinearClassifier(ScaledClassifier):
             stored.part("linear"), self._n_encoded, len(self.classes_)
         )
         self.sharpness_ = stored.number("sharpness", low=0)
+
+
+def _held_back(weights: Floats, labels: FuzzyLabels) -> Floats:
+    """Keep unlabelled rows, which favour whatever is predicted, from taking over."""
+    labelled = labels.is_labelled
+    known, unknown = weights[labelled].sum(), weights[~labelled].sum()
+    return np.where(labelled, weights, weights * known / max(known, unknown))
 
 
 def _sharpness(scores: Floats, labels: FuzzyLabels, weights: Floats) -> float:

@@ -43,10 +43,11 @@ class GRMMLPClassifier(NeuralClassifier):
     n_epochs : int, optional
         By default enough for about 1,500 steps, from 10 to 100.
     batch_size : int, default=128
+        At most a quarter of the rows.
     learning_rate : float, default=0.01
         AdamW's rate, which falls to 0 over the second half of the training.
-    weight_decay : float, default=0.1
-        AdamW's decay.
+    weight_decay : float, optional
+        AdamW's decay. By default 10 times the features for each labelled row, up to 2.
     standardize : bool, default=True
         Scale the features to unit variance.
     class_weight : dict or "balanced", optional
@@ -55,7 +56,7 @@ class GRMMLPClassifier(NeuralClassifier):
     Attributes
     ----------
     loss_curve_ : ndarray of shape (n_epochs,)
-        Mean cross-entropy against each epoch's targets. If it is still changing at the
+        Mean cross-entropy against each epoch's targets. If it is still falling at the
         end, `fit` gives a `ConvergenceWarning`.
 
     Examples
@@ -77,7 +78,7 @@ class GRMMLPClassifier(NeuralClassifier):
         n_epochs: int | None = None,
         batch_size: int = 128,
         learning_rate: float = 0.01,
-        weight_decay: float = 0.1,
+        weight_decay: float | None = None,
         standardize: bool = True,
         class_weight: Any = None,
         random_state: Seed = None,
@@ -95,7 +96,9 @@ class GRMMLPClassifier(NeuralClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    def _teacher(self, labels: FuzzyLabels, rng: np.random.Generator) -> Teacher:
+    def _teacher(
+        self, labels: FuzzyLabels, crowding: float, rng: np.random.Generator
+    ) -> Teacher:
         check_choice("loss", self.loss, ["auto", "log", "ordinal", "credal"])
         optimism(self.aggregate)
         check_positive("noise", self.noise, or_zero=True)
@@ -115,9 +118,7 @@ class _RiskTeacher:
         average = labels.to_probabilities() * labels.is_labelled[:, None]
         self._average = average.astype(np.float32)
         self._n_levels = count_levels(labels.degrees) if loss == "credal" else 0
-        self._moves = not labels.is_precise.all() and (
-            aggregate != "mean" or loss == "credal"
-        )
+        self._moves = not labels.is_precise.all()
 
     def lesson(
         self, network: Network, rows: Ints, inputs: Floats, elapsed: float

@@ -21,7 +21,7 @@ from alphacut.losses._arrays import softmax
 
 _STEPS = 1500
 _LEAST_EPOCHS, _MOST_EPOCHS = 10, 100
-_BATCHES_AT_ONCE = 16
+_LEAST_BATCHES, _BATCHES_AT_ONCE = 4, 16
 _WORK_AT_ONCE = 2**31
 _MAX_PARAMETERS = 50_000_000
 
@@ -36,6 +36,14 @@ class Teacher(Protocol):
 
         `elapsed` is the share of the training that is done.
         """
+
+
+def jitter(inputs: Floats, spread: float, rng: np.random.Generator) -> Floats:
+    """Add noise of this standard deviation: uniform, which is the quickest to draw."""
+    noise = rng.random(inputs.shape, np.float32)
+    noise -= 0.5
+    noise *= spread * math.sqrt(12)
+    return np.add(noise, inputs, out=noise)
 
 
 class NeuralClassifier(ScaledClassifier):
@@ -54,10 +62,12 @@ class NeuralClassifier(ScaledClassifier):
     n_epochs: int | None
     batch_size: int
     learning_rate: float
-    weight_decay: float
+    weight_decay: float | None
     random_state: Seed
 
-    def _teacher(self, labels: FuzzyLabels, rng: np.random.Generator) -> Teacher:
+    def _teacher(
+        self, labels: FuzzyLabels, crowding: float, rng: np.random.Generator
+    ) -> Teacher:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -69,7 +79,8 @@ class NeuralClassifier(ScaledClassifier):
             check_count("n_epochs", self.n_epochs)
         check_count("batch_size", self.batch_size)
         check_positive("learning_rate", self.learning_rate)
-        check_positive("weight_decay", self.weight_decay, or_zero=True)
+        if self.weight_decay is not None:
+            check_positive("weight_decay", self.weight_decay, or_zero=True)
         features, labels, weights = self._fit_scaled(X, y, sample_weight)
         sizes = [features.shape[1], *hidden, len(self.classes_)]
         check_size(
@@ -82,25 +93,38 @@ class NeuralClassifier(ScaledClassifier):
         rng = np.random.default_rng(
             check_random_state(self.random_state).randint(2**31)
         )
-        teacher = self._teacher(labels, rng)
+        # The more features for each label, the more easily the network memorises.
+        crowding = features.shape[1] / labels.is_labelled.sum()
+        teacher = self._teacher(labels, crowding, rng)
+        decay = (
+            min(10 * crowding, 2) if self.weight_decay is None else self.weight_decay
+        )
         self.network_ = Network.random(sizes, rng)
-        self.loss_curve_ = self._train(features, weights / weights.mean(), teacher, rng)
+        self.loss_curve_ = self._train(
+            features, weights / weights.mean(), teacher, decay, rng
+        )
         self._warn_if_unsettled()
         return self
 
     def _train(
-        self, features: Any, weights: Floats, teacher: Teacher, rng: np.random.Generator
+        self,
+        features: Any,
+        weights: Floats,
+        teacher: Teacher,
+        decay: float,
+        rng: np.random.Generator,
     ) -> Floats:
         network, n_rows = self.network_, len(weights)
-        n_batches = -(-n_rows // self.batch_size)
+        batch_size = min(self.batch_size, -(-n_rows // _LEAST_BATCHES))
+        n_batches = -(-n_rows // batch_size)
         n_epochs = self.n_epochs or int(
             np.clip(_STEPS // n_batches, _LEAST_EPOCHS, _MOST_EPOCHS)
         )
         # Targets are renewed, and Ctrl-C is heard, between blocks of a few batches.
-        affordable = _WORK_AT_ONCE // (len(network.parameters) * self.batch_size)
+        affordable = _WORK_AT_ONCE // (len(network.parameters) * batch_size)
         n_blocks = -(-n_batches // int(np.clip(affordable, 1, _BATCHES_AT_ONCE)))
         edges = np.arange(n_blocks + 1) * n_rows // n_blocks
-        optimizer = Optimizer(network, self.batch_size, self.weight_decay)
+        optimizer = Optimizer(network, batch_size, decay)
         losses = np.zeros(n_epochs)
         with progress("Training the network", n_epochs * n_blocks) as advance:
             for epoch in range(n_epochs):
@@ -126,10 +150,11 @@ class NeuralClassifier(ScaledClassifier):
     def _warn_if_unsettled(self) -> None:
         blind = math.log(len(self.classes_))
         curve = np.concatenate([[blind], self.loss_curve_])
-        if abs(curve[-1] - curve[-1 - max(len(curve) // 20, 1)]) > 0.05 * blind:
+        window = max(len(curve) // 10, 1)
+        if curve[-2 * window : -window].mean() - curve[-window:].mean() > 0.1 * blind:
             warnings.warn(
                 f"The network did not converge in {len(curve) - 1} epochs: its loss "
-                "was still changing. Raise n_epochs.",
+                "was still falling. Raise n_epochs.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

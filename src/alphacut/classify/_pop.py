@@ -6,7 +6,7 @@ import numpy as np
 
 from alphacut._parameters import check_positive, check_share
 from alphacut._typing import Floats, Ints, Seed
-from alphacut.classify._neural import NeuralClassifier, Teacher
+from alphacut.classify._neural import NeuralClassifier, Teacher, jitter
 from alphacut.engines._mlp import Network
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import softmax
@@ -22,7 +22,8 @@ class POPClassifier(NeuralClassifier):
 
     A row's target is the network's prediction times the row's degrees, normalised
     (PRODEN, Lv et al., 2020). Every five epochs, a candidate whose mean weight fell
-    below `threshold` times the row's largest is removed for good (POP, Xu et al., 2023).
+    below `threshold` times the row's largest is removed for good (POP, Xu et al.,
+    2023).
 
     Parameters
     ----------
@@ -31,9 +32,10 @@ class POPClassifier(NeuralClassifier):
     growth : float, default=0.5
         After a round that removes almost nothing, the threshold grows by this share,
         up to 0.4.
-    noise : float, default=0.2
+    noise : float, optional
         Standard deviation of the noise added to the scaled features in training. It
-        keeps the network from memorising its own guesses.
+        keeps the network from memorising its own guesses. By default it grows with the
+        features for each labelled row, up to 0.6, and is 0 without `standardize`.
     hidden_layer_sizes, n_epochs, batch_size, learning_rate, weight_decay
         As in `GRMMLPClassifier`.
     standardize : bool, default=True
@@ -59,12 +61,12 @@ class POPClassifier(NeuralClassifier):
         *,
         threshold: float = 0.001,
         growth: float = 0.5,
-        noise: float = 0.2,
+        noise: float | None = None,
         hidden_layer_sizes: Any = (128,),
         n_epochs: int | None = None,
         batch_size: int = 128,
         learning_rate: float = 0.01,
-        weight_decay: float = 0.1,
+        weight_decay: float | None = None,
         standardize: bool = True,
         class_weight: Any = None,
         random_state: Seed = None,
@@ -81,11 +83,15 @@ class POPClassifier(NeuralClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    def _teacher(self, labels: FuzzyLabels, rng: np.random.Generator) -> Teacher:
+    def _teacher(
+        self, labels: FuzzyLabels, crowding: float, rng: np.random.Generator
+    ) -> Teacher:
         check_share("threshold", self.threshold)
         check_positive("growth", self.growth, or_zero=True)
-        check_positive("noise", self.noise, or_zero=True)
-        return PurifyingTeacher(labels, self.threshold, self.growth, self.noise, rng)
+        automatic = min(1.6 * crowding**0.5, 0.6) if self.standardize else 0.0
+        noise = automatic if self.noise is None else self.noise
+        check_positive("noise", noise, or_zero=True)
+        return PurifyingTeacher(labels, self.threshold, self.growth, noise, rng)
 
 
 class PurifyingTeacher:
@@ -126,7 +132,7 @@ class PurifyingTeacher:
                 self.purify(self._sums)
                 self._sums[:], self._n_summed = 0, 0
         if self._noise:
-            inputs += self._noise * self._rng.standard_normal(inputs.shape, np.float32)
+            inputs = jitter(inputs, self._noise, self._rng)
         return inputs, weights * self._labelled[rows]
 
     def purify(self, weights: Floats) -> None:

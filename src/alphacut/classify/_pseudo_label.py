@@ -30,7 +30,7 @@ class PseudoLabelClassifier(ScaledClassifier):
 
     This is the paper's Algorithm 1. The first training set draws a class for each
     labelled row by Eq. 33, so no row has to be precise. In each round, a row's
-    pseudo-label is the class with the largest product of prediction and degree. Rows
+    pseudo-label is the class with the largest product of prediction and Eq. 33. Rows
     that meet the criterion are trained on with it, and other labelled rows draw again
     by that product.
 
@@ -43,9 +43,9 @@ class PseudoLabelClassifier(ScaledClassifier):
 default="confidence"
         Which pseudo-labels are included: those whose share of the product reaches
         `threshold`; those that lead the runner-up by it; those that the model predicts
-        without seeing the label; or the surest of each class, a larger share each round.
-        A callable takes the predicted probabilities and the degrees, and returns one
-        Boolean a row.
+        without seeing the label; or the surest of each class, a larger share each
+        round. A callable takes the predicted probabilities and the degrees, and returns
+        one Boolean a row.
     threshold : float, default=0.5
     n_rounds : int, default=10
         Most fits; the loop ends sooner once the pseudo-labels settle. The model whose
@@ -128,17 +128,19 @@ default="confidence"
         labelled, degrees = labels.is_labelled, labels.degrees
         if labelled.sum() < _LEAST_ROWS_FOR_FOLDS:
             n_folds = 1
-        guesses = np.where(labelled, _draw(labels.to_probabilities(), rng), LEFT_OUT)
+        prior = labels.to_probabilities()
+        guesses = np.where(labelled, _draw(prior, rng), LEFT_OUT)
         settled, best_score = np.full(len(labels), LEFT_OUT), -np.inf
         with progress("Refining pseudo-labels", self.n_rounds) as advance:
-            for self.n_rounds_ in range(1, self.n_rounds + 1):
+            for index in range(self.n_rounds):
+                self.n_rounds_ = index + 1
                 model, predicted = trainer.predict_rows(guesses, n_folds)
                 score = (
                     weights @ degrees[np.arange(len(labels)), predicted.argmax(axis=1)]
                 )
                 if score >= best_score:
                     best_score, best_model, best_guesses = score, model, guesses
-                shares = floored(predicted) * degrees
+                shares = floored(predicted) * prior
                 shares /= shares.sum(axis=1, keepdims=True)
                 included = self._included(predicted, degrees, shares)
                 before, settled = (
@@ -148,7 +150,7 @@ default="confidence"
                 drawn = np.where(labelled, _draw(shares, rng), LEFT_OUT)
                 guesses = np.where(included, settled, drawn)
                 advance()
-                if self.n_rounds_ > 1 and np.mean(settled != before) < _SETTLED:
+                if index and np.mean(settled != before) < _SETTLED:
                     break
         return best_model or trainer.fit(best_guesses)
 

@@ -88,5 +88,5 @@ def shares(votes: Floats) -> Floats:
 
 
 def spread_rows(n_rows: int, most: int) -> Ints:
-    """Return up to `most` distinct rows that follow no period in the data, every time."""
+    """Return up to `most` scattered rows, the same ones every time."""
     return np.random.default_rng(0).choice(n_rows, min(most, n_rows), replace=False)

@@ -51,8 +51,8 @@ class Discriminant:
         spread = 1 - (1 - rho) * values
         if rho == 0 and spread[0] < 1e-10:
             raise InputError(
-                "The within-class scatter matrix is singular: in some direction no class "
-                "varies, as happens with more features than rows. Use shrinkage='auto'."
+                "The within-class scatter matrix is singular: in some direction no "
+                "class varies, as with more features than rows. Use shrinkage='auto'."
             )
         # Classes that are single points have no scatter to shrink towards.
         spread = np.maximum(spread, 1e-10)

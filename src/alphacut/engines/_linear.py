@@ -24,7 +24,7 @@ _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
 _WHITENING_ROWS = 20_000
 # Only the last stage needs to be solved in full.
-_SLACK = 30
+_SLACK = 3
 # At a corner the gradient never vanishes, and the solver stops for lack of progress.
 _PROGRESS_OVER_GRADIENT = 1e-3
 
@@ -123,7 +123,7 @@ def fit_linear(
 
 
 class _Objective:
-    """The objective and its gradient, in coordinates where the features are whitened."""
+    """The objective and its gradient, in coordinates that whiten the features."""
 
     def __init__(
         self,

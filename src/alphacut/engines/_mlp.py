@@ -1,7 +1,7 @@
 """A ReLU network with a softmax output, trained by AdamW on soft targets.
 
-Every neural learner here has the logit gradient p - t for some target distribution t, so
-the engine knows targets only, and a learner is a rule for choosing them.
+Every neural learner here has the logit gradient p - t for some target distribution t,
+so the engine knows targets only, and a learner is a rule for choosing them.
 """
 
 import math

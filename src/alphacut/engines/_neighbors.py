@@ -1,7 +1,7 @@
 """Exact neighbour queries, a block of rows at a time.
 
 scikit-learn searches wherever a tree pays, and for any metric but the Euclidean. For
-Euclidean brute force its float64 pass is replaced by a float32 screen, three times faster.
+Euclidean brute force a float32 screen takes the place of its slower float64 pass.
 """
 
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class NeighborSearch:
             self._index = _ScikitLearnIndex(points, metric)
 
     def nearest(self, queries: Any, k: int) -> tuple[Floats, Ints]:
-        """Return the distances and positions of each query's k nearest points, in order."""
+        """Return the distances and positions of the k nearest points, in order."""
         if not 1 <= k <= self.points.shape[0]:
             raise ValueError(
                 f"There are no {k} nearest of {self.points.shape[0]} points."
@@ -56,7 +56,7 @@ class NeighborSearch:
         return distances[others].reshape(-1, k), positions[others].reshape(-1, k)
 
     def ball_sums(self, queries: Any, radius: float, values: Floats, k: int) -> Floats:
-        """Sum the `values` of the points within the radius, or else of the k nearest."""
+        """Sum the `values` of the points within the radius, or else the k nearest."""
         if len(values) != self.points.shape[0] or not 1 <= k <= len(values):
             raise ValueError("The values and k do not fit the points.")
         return np.concatenate(
@@ -94,7 +94,7 @@ class NeighborSearch:
 
 
 def sum_over(values: Floats, positions: Ints, weights: Floats | None = None) -> Floats:
-    """Sum, for each row of `positions`, those rows of `values`, each rank with its weight."""
+    """Sum the rows of `values` that each row of `positions` names, weighted by rank."""
     total = np.zeros((len(positions), values.shape[1]))
     for rank, column in enumerate(positions.T):
         taken = values.take(column, axis=0)

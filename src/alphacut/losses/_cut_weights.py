@@ -19,7 +19,7 @@ _OPTIMISM = {"min": 1.0, "max": 0.0, "mean": None}
 
 
 def optimism(aggregate: Aggregate) -> float | None:
-    """Return the share of the minimum in a mixture with the maximum, None for the mean."""
+    """Return the minimum's share in a mixture with the maximum; None for the mean."""
     if isinstance(aggregate, str) and aggregate in _OPTIMISM:
         return _OPTIMISM[aggregate]
     if isinstance(aggregate, Real) and 0 <= float(aggregate) <= 1:

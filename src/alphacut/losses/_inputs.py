@@ -49,10 +49,9 @@ def _read(y: Any, n_classes: int) -> FuzzyLabels:
             values = np.asarray(y)
         except ValueError:  # Candidate lists of unequal length.
             return as_fuzzy(y)
-        if values.ndim == 1 and values.dtype.kind in "iu":
-            if ((values >= 0) & (values < n_classes)).all():
-                return FuzzyLabels.from_labels(values, classes=np.arange(n_classes))
-        elif values.ndim == 2 and values.dtype.kind in "biuf":
-            if (values.max(axis=1, initial=0) == 1).all():
-                return FuzzyLabels(values)
+        positions, kind = np.arange(n_classes), values.dtype.kind
+        if values.ndim == 1 and kind in "iu" and np.isin(values, positions).all():
+            return FuzzyLabels.from_labels(values, classes=positions)
+        if values.ndim == 2 and kind in "biuf" and (values == 1).any(axis=1).all():
+            return FuzzyLabels(values)
     return as_fuzzy(y)
