@@ -23,8 +23,8 @@ _SMOOTHINGS = (0.5, 0.1, 0.02)
 _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
 _WHITENING_ROWS = 20_000
-# Only the last stage needs to be solved in full.
-_SLACK = 3
+# Early stages need not be solved in full, nor the hinge beyond what smoothing allows.
+_SLACK = 30
 # At a corner the gradient never vanishes, and the solver stops for lack of progress.
 _PROGRESS_OVER_GRADIENT = 1e-3
 
@@ -73,7 +73,7 @@ def fit_linear(
     aggregate: Aggregate = "min",
     C: float = 1.0,
     max_iter: int = 1000,
-    tol: float = 1e-4,
+    tol: float = 1e-5,
 ) -> tuple[LinearModel, int]:
     """Return the model, and the iterations that it took.
 
@@ -93,7 +93,8 @@ def fit_linear(
     flat, n_iter = np.zeros(n_outputs * (features.shape[1] + 1)), 0
     with progress("Fitting the linear model", None) as advance:
         for stage in stages:
-            gradient = tol if stage is stages[-1] else _SLACK * tol
+            in_full = stage is stages[-1] and loss != "hinge"
+            gradient = tol if in_full else _SLACK * tol
             result = optimize.minimize(
                 objective,
                 flat,

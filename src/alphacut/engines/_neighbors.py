@@ -18,7 +18,7 @@ from alphacut._typing import Floats, Ints
 from alphacut.engines._screen import Screen
 
 _PAIRS_AT_ONCE = 2**27
-_PAIRS_HELD = 2**22
+_PAIRS_HELD = 2**20
 
 
 class NeighborSearch:

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, sparse
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC, LinearSVC
+
+from alphacut import FuzzyLabels, GRMLinearClassifier
+from alphacut.losses import fuzzy_loss, precise_losses
+
+
+def scaled(load):
+    X, y = load(return_X_y=True)
+    return scale(X), y
+
+
+def fuzzy_iris():
+    X, y = scaled(load_iris)
+    degrees = np.random.default_rng(0).choice([0, 0, 0.4, 1], (150, 3))
+    degrees[np.arange(150), y] = 1
+    return X, FuzzyLabels(degrees)
+
+
+def objective(coef, intercept, X, y, loss, aggregate="min"):
+    scores = X @ coef.T + intercept
+    if len(coef) == 1:
+        scores = np.c_[-scores, scores] / 2
+    return (
+        fuzzy_loss(precise_losses(scores, loss), y, aggregate).sum()
+        + (coef**2).sum() / 2
+    )
+
+
+def reached(model, *problem):
+    return objective(model.coef_, model.intercept_, *problem)
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine, load_iris])
+@pytest.mark.parametrize("C", [0.05, 1])
+def test_log_loss_is_logistic_regression(load, C):
+    X, y = scaled(load)
+    ours = GRMLinearClassifier(C=C).fit(X, y)
+    theirs = LogisticRegression(C=C, tol=1e-10, max_iter=1000).fit(X, y)
+    assert_allclose(ours.coef_, theirs.coef_, atol=0.01)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=0.002)
+
+
+@pytest.mark.parametrize(
+    ("load", "svm"),
+    [
+        (load_breast_cancer, SVC(kernel="linear", tol=1e-6)),
+        (load_iris, LinearSVC(multi_class="crammer_singer", intercept_scaling=10)),
+    ],
+)
+def test_hinge_reaches_the_optimum_of_an_svm(load, svm):
+    X, y = scaled(load)
+    ours = GRMLinearClassifier("hinge").fit(X, y)
+    assert reached(ours, X, y, "hinge") < 1.005 * reached(svm.fit(X, y), X, y, "hinge")
+    confidence = ours.predict_proba(X).max(axis=1).mean()
+    assert confidence == pytest.approx(ours.score(X, y), abs=0.05)
+
+
+def test_squared_loss_is_ridge_regression():
+    X, y = scaled(load_wine)
+    ours = GRMLinearClassifier("squared").fit(X, y)
+    assert_allclose(ours.coef_, Ridge(alpha=0.5).fit(X, np.eye(3)[y]).coef_, atol=1e-3)
+
+
+def test_the_average_loss_is_a_weighted_logistic_regression():
+    X, y = fuzzy_iris()
+    theirs = LogisticRegression(tol=1e-10).fit(
+        np.repeat(X, 3, axis=0), np.tile(range(3), 150), y.to_probabilities().ravel()
+    )
+    ours = GRMLinearClassifier(aggregate="mean").fit(X, y)
+    assert_allclose(ours.coef_, theirs.coef_, atol=0.005)
+
+
+@pytest.mark.parametrize("aggregate", ["min", "max", 0.7])
+@pytest.mark.parametrize("loss", ["log", "hinge", "ordinal"])
+def test_another_solver_gets_little_further(loss, aggregate):
+    X, y = fuzzy_iris()
+    ours = GRMLinearClassifier(loss, aggregate).fit(X, y)
+    further = optimize.minimize(
+        lambda flat: objective(flat[3:].reshape(3, 4), flat[:3], X, y, loss, aggregate),
+        np.r_[ours.intercept_, ours.coef_.ravel()],
+        method="SLSQP",
+        options={"maxiter": 15},
+    )
+    assert reached(ours, X, y, loss, aggregate) < 1.01 * further.fun
+
+
+@pytest.mark.parametrize("loss", ["log", "hinge"])
+def test_sparse_features_give_the_same_model(loss):
+    X, y = fuzzy_iris()
+    X = np.maximum(X, 0)
+    model = GRMLinearClassifier(loss, "mean", tol=1e-6)
+    expected = model.fit(X, y).predict_proba(X)
+    X = sparse.csr_array(X)
+    assert_allclose(model.fit(X, y).predict_proba(X), expected, atol=0.005)
+
+
+def test_ordered_labels_get_the_ordinal_loss():
+    X, y = fuzzy_iris()
+    graded = GRMLinearClassifier().fit(X, FuzzyLabels(y.degrees, ordered=True))
+    assert_allclose(graded.coef_, GRMLinearClassifier("ordinal").fit(X, y).coef_)
+    assert not np.allclose(graded.coef_, GRMLinearClassifier().fit(X, y).coef_)
+
+
+def test_stopping_early_is_reported():
+    with pytest.warns(ConvergenceWarning, match="max_iter=2"):
+        GRMLinearClassifier(max_iter=2).fit(*scaled(load_wine))
