@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Bools, Floats, Ints
+from alphacut._weights import check_weights
 from alphacut.labels import FuzzyLabels, LabelRows, as_fuzzy
 from alphacut.labels._names import check_classes, factorize, unknown_class
 
@@ -80,18 +81,7 @@ def mean_of_rows(values: Array, sample_weight: ArrayLike | None = None) -> float
 
 def scoring_weights(scored: Bools, sample_weight: ArrayLike | None) -> Floats:
     """Return checked weights, which are 0 on the rows that are not scored."""
-    weights = scored.astype(np.float64)
-    if sample_weight is not None:
-        given = np.asarray(sample_weight, dtype=np.float64)
-        if given.shape != weights.shape:
-            raise InputError(
-                f"sample_weight has shape {given.shape}, for {len(weights):,} labels."
-            )
-        invalid = ~(np.isfinite(given) & (given >= 0))
-        if invalid.any():
-            row = invalid.argmax()
-            raise RowError(row, f"its weight is {given[row]}; use a number from 0.")
-        weights *= given
+    weights = scored * check_weights(sample_weight, len(scored))
     if not weights.any():
         raise InputError("Nothing to score: every row is unlabelled or has weight 0.")
     return weights

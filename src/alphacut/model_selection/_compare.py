@@ -14,9 +14,9 @@ from alphacut._errors import InputError
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
+from alphacut.metrics import Scorer, get_scorer
 from alphacut.metrics._bootstrap import Estimate
 from alphacut.metrics._class_inputs import as_grades, read_labels, scoring_weights
-from alphacut.metrics._scorers import Scorer, get_scorer
 from alphacut.model_selection._folds import (
     Outcome,
     Rows,

@@ -18,6 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from alphacut._errors import InputError, RowError, check_choice
 from alphacut._progress import progress
 from alphacut._typing import Array, Ints, Seed
+from alphacut._weights import check_weights
 from alphacut.labels import as_fuzzy
 from alphacut.metrics._bootstrap import group_codes
 from alphacut.metrics._class_inputs import positions
@@ -54,7 +55,7 @@ class Rows:
         return cls(
             X.tocsr() if sparse.issparse(X) else X,
             None if groups is None else group_codes(groups, n_rows),
-            None if sample_weight is None else np.asarray(sample_weight, dtype=float),
+            None if sample_weight is None else check_weights(sample_weight, n_rows),
             classes,
         )
 

@@ -9,7 +9,7 @@ from scipy.special import rel_entr
 
 from alphacut._errors import InputError
 from alphacut.labels import as_fuzzy
-from alphacut.metrics._classes import row_possibility
+from alphacut.metrics import row_possibility
 from alphacut.theory._result import Bound, check_ranges
 
 _QUANTITY = "error if the members erred independently"
