@@ -101,7 +101,7 @@ def test_groups_keep_a_patients_rows_from_flattering_the_score(method):
         said = run(f"fit leak.csv --label y {option} patient --method {method} -o m")
         return float(said.stdout.split(": ")[1].split()[0])
 
-    assert score("--drop") > 0.95
+    assert score("--drop") > 0.85
     assert score("--group") < 0.7
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from alphacut._errors import InputError
 from alphacut._typing import Array, Bools, Floats
+from alphacut.disambiguation import doubt
 from alphacut.labels import FuzzyLabels, Rankings, Ratings, as_fuzzy
 from alphacut.raters import DawidSkene
 
@@ -55,5 +56,4 @@ def recover_without_features(labels: Any) -> Recovery:
         raise InputError(
             "Recovering intervals or rankings needs features, and the table has none."
         )
-    confidence = proba.max(axis=1)
-    return Recovery(proba, confidence, 1 - confidence)
+    return Recovery(proba, proba.max(axis=1), doubt(proba, labels))

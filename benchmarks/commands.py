@@ -1,0 +1,127 @@
+"""Every command as a whole process, and how soon Ctrl-C stops a fit."""
+
+import argparse
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+
+from alphacut.datasets import simulate_raters
+from benchmarks._common import print_table, timed
+
+IMPORTS = "import sklearn.ensemble, pandas"
+# What a user would write without alphacut: a forest on the first rater's answers.
+SCRIPT = (
+    f"{IMPORTS}; t = pandas.read_csv('{{}}').dropna(subset='rater_1'); "
+    "sklearn.ensemble.RandomForestClassifier(n_jobs=-1)"
+    ".fit(t.filter(regex='^x'), t['rater_1'])"
+)
+
+
+def write_table(n_rows):
+    X, y = make_classification(
+        n_rows, 30, n_informative=12, n_classes=5, random_state=7
+    )
+    ratings = simulate_raters(y, [0.85, 0.7, 0.6], random_state=7)
+    answers = np.full((n_rows, 3), None)
+    said = ratings.answers.argmax(axis=1)[ratings.answer]
+    answers[ratings.item, ratings.rater] = np.array(list("abcde"))[said]
+    table = pd.DataFrame(X.round(4)).add_prefix("x")
+    table[["rater_1", "rater_2", "rater_3"]] = answers
+    table.to_csv(f"{n_rows}.csv", index=False)
+    return f"{n_rows}.csv --raters 'rater_*'"
+
+
+def alphacut(arguments):
+    return [sys.executable, "-m", "alphacut", *shlex.split(arguments)]
+
+
+def seconds(command, repeats=1):
+    def run():
+        subprocess.run(command, check=True, capture_output=True)
+
+    return timed(run, repeats)[0]
+
+
+def startup():
+    table = write_table(1_000)
+    write_table(100)
+    baseline = seconds([sys.executable, "-c", IMPORTS], 5)
+    commands = {"--help": "--help", "labels": "labels 100.csv --raters 'rater_*'"}
+    for method in ("auto", "rrl"):
+        seconds(alphacut(f"fit {table} --method {method} --no-score -o {method}"))
+        commands[f"predict, {method}"] = f"predict {method} 100.csv"
+    times = {name: seconds(alphacut(command), 5) for name, command in commands.items()}
+    print_table(
+        {"100 rows": name, "seconds": took, "× the imports": took / baseline}
+        for name, took in {IMPORTS: baseline, **times}.items()
+    )
+
+
+def sizes(all_rows):
+    columns = {}
+    for n_rows in all_rows:
+        table = write_table(n_rows)
+        commands = {
+            "labels": f"labels {table}",
+            "fit --method rrl": f"fit {table} --method rrl -o rrl",
+            "fit --no-score": f"fit {table} --no-score -o auto",
+            "fit": f"fit {table} -o auto",
+            "predict": f"predict auto {n_rows}.csv",
+            "audit": f"audit {table}",
+        }
+        if n_rows <= 1_000:
+            commands["compare"] = f"compare {table} --report page.html"
+        script = [sys.executable, "-c", SCRIPT.format(f"{n_rows}.csv")]
+        columns[f"{n_rows:,} rows"] = {
+            "pandas and scikit-learn's forest": seconds(script),
+            **{name: seconds(alphacut(command)) for name, command in commands.items()},
+        }
+    print_table(pd.DataFrame(columns).reset_index(names="seconds"))
+
+
+def interrupts(n_rows):
+    table, rows = write_table(n_rows), []
+    for method in ("auto", "rrl", "grm-linear", "grm-mlp", "delin", "pop", "svm"):
+        waits = []
+        for delay in (1.0, 3.0):
+            with subprocess.Popen(
+                alphacut(f"fit {table} --method {method} -o stopped"),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as process:
+                next(line for line in process.stderr if line.startswith(b"Labels:"))
+                time.sleep(delay)
+                process.send_signal(signal.SIGINT)
+                waited, status = timed(process.wait)
+            waits += [waited] * (status != 0)
+        rows.append({"method": method, "seconds to stop": max(waits, default=np.nan)})
+    print_table(rows, 2)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["startup", "sizes", "interrupts"])
+    parser.add_argument("--rows", nargs="+", type=int, default=[1_000, 50_000])
+    parser.add_argument("--interrupted-rows", type=int, default=200_000)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if "startup" in arguments.parts:
+            startup()
+        if "sizes" in arguments.parts:
+            sizes(arguments.rows)
+        if "interrupts" in arguments.parts:
+            interrupts(arguments.interrupted_rows)
+
+
+if __name__ == "__main__":
+    main()
