@@ -1,11 +1,13 @@
 """`alphacut predict`: a model's answers for new rows."""
 
-from collections.abc import Iterator
+import functools
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from alphacut.cli._cluster import SchedulerOption, load_dask
 from alphacut.cli._console import note
 from alphacut.cli._labels import Output
 from alphacut.cli._table_options import TableArguments, reads_rows
@@ -20,28 +22,28 @@ def predict(
         float | None,
         typer.Option(help="Add a set or interval that holds the truth this often."),
     ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Predict each row of a table, of any size, in its order."""
     from alphacut.io._model_file import load
     from alphacut.io._open import open_source
     from alphacut.io._options import ReadOptions
-    from alphacut.io._stream import read_pieces
+    from alphacut.io._stream import predicted_pieces
     from alphacut.io._write import check_output, write_table
     from alphacut.workflows._predict import prediction_frame
 
     check_output(output, [model, *table.inputs])
     options, fitted = ReadOptions.of(**table.options), load(model)
-
-    def predictions(source: Any) -> Iterator[Any]:
-        for features, ids, sheet in read_pieces(source, fitted, options):
-            with sheet.locating():
-                frame = prediction_frame(fitted, features, coverage)
-            if ids is not None:
-                frame.insert(0, ids.name, ids.array, allow_duplicates=True)
-            yield frame
-
-    wanted = fitted.encoder_.columns_ if fitted.encoder_ else []
-    with open_source(table.source, options, wanted) as source:
-        write_table(predictions(source), output)
+    answer = functools.partial(prediction_frame, coverage=coverage)
+    with ExitStack() as stack:
+        if scheduler is None:
+            answer_all = functools.partial(map, functools.partial(answer, fitted))
+        else:
+            dask = load_dask()
+            stack.enter_context(dask.connect(scheduler))
+            answer_all = functools.partial(dask.map_in_order, answer, fitted)
+        wanted = fitted.encoder_.columns_ if fitted.encoder_ else []
+        source = stack.enter_context(open_source(table.source, options, wanted))
+        write_table(predicted_pieces(source, fitted, options, answer_all), output)
     for sentence in source.notes:
         note(sentence)

@@ -85,9 +85,7 @@ def _with_options(command: Command, options: list[Field[Any]], default: Any) -> 
 
 
 def _parameter(option: Field[Any]) -> inspect.Parameter:
-    kind: Any = {Any: str | None, tuple[str, ...]: list[str] | None}.get(
-        option.type, option.type
-    )
+    kind: Any = list[str] | None if option.default == () else option.type
     declared = typer.Option(
         flag(option.name),
         metavar=option.metadata["metavar"],

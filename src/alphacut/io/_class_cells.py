@@ -5,13 +5,14 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from alphacut._errors import InputError, RowError, listed
+from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._limits import MAX_CLASSES
 from alphacut._typing import Array, Ints
 from alphacut.io._options import ReadOptions
@@ -20,6 +21,7 @@ from alphacut.preprocessing._cells import (
     NA_WORDS,
     Text,
     cell_text,
+    coded,
     fold,
     is_slip,
     matches,
@@ -35,8 +37,11 @@ _MANGLED_RANGE = (
     r"Oct|Nov|Dec)$"
 )
 _DEGREE = re.compile(r"\s*[\d.,]+(?:[eE]-\d+)?\s*%?")
-_JOINTS = re.compile(r"(?i)(^not\s+|,?\s+or\s+|\s*(?:\.\.|[<>]=?|[≤≥,;/])\s*|\+$|\?$)")
+_JOINTS = re.compile(
+    r"(?i)(^not\s+|,?\s+or\s+|\s*(?:\.\.|[<>]=?|[≤≥,;/–-]|\sto\s)\s*|\+$|\?$)"
+)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]\d+)?")
+_OTHER_COLUMN = "Choose another column, read numbers with --interval"
 Cell = str | tuple[str, ...] | None
 
 
@@ -54,6 +59,7 @@ class ClassCells:
         self.classes = self.classes or list(self.options.classes or self.options.order)
         self._groups = self.options.pairs("class_group")
         members = [name for names in self._groups.values() for name in names]
+        self._counts: Counter[str] = Counter()
         self._declared = {*self.classes, *self._groups, *members}
 
     @property
@@ -73,11 +79,11 @@ class ClassCells:
         In `optional` cells, such as a rater's, NA is no answer. `ticks` are choices
         made in a tool, whose names are never notation.
         """
-        coded = cells.dictionary_encode()
-        codes = coded.indices.fill_null(-1).to_numpy()
+        distinct, codes = coded(cells)
+        _check_name_count(distinct)
         if not self.classes:
-            _refuse_non_classes(coded.dictionary, codes, self.options.literal)
-        texts = coded.dictionary.to_pylist()
+            _refuse_non_classes(distinct, codes, self.options.literal)
+        texts = distinct.to_pylist()
         signed = any(text.startswith("+") for text in texts)
         values: list[Cell] = []
         for text in texts:
@@ -88,6 +94,18 @@ class ClassCells:
                 raise RowError(first_row(codes, len(values)), str(error)) from None
         values = self._respell(values, codes)
         return np.fromiter([*values, None], object, len(values) + 1)[codes]
+
+    def explain(self, classes: Iterable[Any]) -> None:
+        """Note the names that were read as sets, and classes that may be typing slips."""
+        classes, counts = set(classes), self._counts
+        sets = sorted(n for n in counts.keys() - classes - self._declared if " " in n)
+        if sets:
+            self.note(f"Read {listed(sets)} as sets; --literal takes them as names.")
+        common = [name for name in classes if counts[name] >= 10]
+        rare = sorted(n for n in classes - self._declared if 0 < counts[n] <= 2)
+        for name in rare[:20]:
+            if not any(map(str.isdigit, name)) and (near := suggest(name, common)):
+                self.note(f"The class {name!r} occurs only once or twice.{near}")
 
     def _is_blank(self, text: str, optional: bool, signed: bool) -> bool:
         word = fold(text) if len(text) < 100 else text
@@ -158,6 +176,8 @@ class ClassCells:
             exact = set(usual.values())
             for name in counts.keys() - self._declared:
                 usual[name] = _respell_parts(usual[name], known, exact)
+        for name, count in counts.items():
+            self._counts[usual[name]] += count
         changed = {name: new for name, new in usual.items() if name != new}
         if not changed:
             return values
@@ -250,21 +270,29 @@ def literal_value(text: str) -> Any:
     return None
 
 
+def _check_name_count(distinct: Text) -> None:
+    if len(distinct) > MAX_CLASSES or distinct.nbytes > MAX_CLASSES:
+        terms = pc.list_flatten(pc.split_pattern_regex(distinct, r"[|;]|, "))
+        names = pc.replace_substring_regex(terms, r":\s*(1|[01]?[.,]\d\S*)$", "")
+        if pc.count_distinct(names).as_py() > 4 * MAX_CLASSES:
+            raise InputError(
+                f"The labels have {len(distinct):,} different values, like ids or "
+                f"measurements; the limit is {MAX_CLASSES:,} classes. {_OTHER_COLUMN}."
+            )
+
+
 def _refuse_non_classes(distinct: Text, codes: Ints, literal: bool) -> None:
     """Refuse ids, measurements and dates, before anything of their size is built."""
     bare = ~matches(distinct, r"[|!\[{]|:\s*[01]?[.,]\d")
     n_names, n_rows = int(bare.sum()), int((codes >= 0).sum())
     numeric = matches(distinct, f"^{_NUMBER.pattern}$")
     mostly_numbers = numeric.sum() > 0.8 * len(distinct)
-    if (
-        n_names > MAX_CLASSES
-        or (n_names >= 20 and n_names > 0.9 * n_rows)
-        or (mostly_numbers and n_names > 200 and n_names > 0.1 * n_rows)
+    if (n_names >= 20 and n_names > 0.9 * n_rows) or (
+        mostly_numbers and n_names > 200 and n_names > 0.1 * n_rows
     ):
         raise InputError(
             f"The labels have {n_names:,} different values in {n_rows:,} rows, like ids "
-            f"or measurements (the limit is {MAX_CLASSES:,} classes). Choose another "
-            "column, read numbers with --interval, or list the classes with --classes."
+            f"or measurements. {_OTHER_COLUMN}, or list the classes with --classes."
         )
     if literal:
         return

@@ -18,9 +18,8 @@ def read_confidence(sheet: Sheet, column: str, scale: str | None) -> Floats:
     given = values[~np.isnan(values)]
     if not len(given):
         return values
-    cells = sheet.columns[column]
     # A percent sign has been read already.
-    if cells.type == "string" and matches(cells[:1000].combine_chunks(), "%").any():
+    if matches(sheet.text(column), "%").any():
         low, high, values = 0, 100, values * 100
     elif scale is not None:
         low, high = _ends(scale)

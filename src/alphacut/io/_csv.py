@@ -1,13 +1,13 @@
 """Delimited text, read a block at a time."""
 
 import csv
-import io
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator
-from typing import IO
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -15,10 +15,9 @@ import pyarrow.csv
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut.io._files import File
-from alphacut.io._header import ROWS_SEARCHED, find_header
+from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import (
-    MAX_LINE_LENGTH,
     Batch,
     PlainNumbers,
     Source,
@@ -27,8 +26,11 @@ from alphacut.io._source import (
 )
 from alphacut.preprocessing._cells import fold_header
 
-_BLOCK_CHARACTERS = 2**22
 _SNIFFED_CHARACTERS = 2**13
+_DELIMITERS = ",;\t|"
+_SPACER = re.compile(r"\s*(```)?\s*")
+_RECORD_CELLS = 2**21
+_MOST_THREADS = 4
 _NO_DELIMITER = "\x1f"
 # Mechanical Turk's rows may stop short of these columns.
 _OPTIONAL_LAST = ["Approve", "Reject"]
@@ -51,8 +53,7 @@ class CsvSource(Source):
         if self._encoding == "cp1252" and not options.encoding:
             self.note(f"Read {self.name} as Windows-1252; --encoding names another.")
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-        with file.text(self._encoding) as stream:
-            head = list(itertools.islice(self._lines(stream), ROWS_SEARCHED))
+        head = list(itertools.islice(file.lines(self._encoding), ROWS_SEARCHED))
         if "".join(head).count("\0") > 3 * len(head):
             raise InputError(
                 f"{self.name} is not text. Give it its format's extension, or name its "
@@ -60,6 +61,7 @@ class CsvSource(Source):
             )
         self._delimiter = _delimiter(head, options.delimiter, wanted)
         self._read_header(head, wanted)
+        self.expected_rows = file.path.stat().st_size * len(head) // sum(map(len, head))
 
     def _read_header(self, head: list[str], wanted: Collection[str]) -> None:
         records = list(self._records(head, 0, strict=False))
@@ -75,51 +77,51 @@ class CsvSource(Source):
         self._fewest = named[-1] + 1 - 2 * (self.columns[-2:] == _OPTIONAL_LAST)
 
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
-        size = min(max(_BLOCK_CHARACTERS, len(self.columns) * 2**14), 2**26)
-        with self._file.text(self._encoding) as stream:
-            lines = self._lines(stream)
-            done = len(list(itertools.islice(lines, self._header_end)))
-            while block := stream.read(size):
-                block += next(lines, "")
-                n_lines = block.count("\n") + (not block.endswith("\n"))
-                table = self._parse_lines(block, n_lines, numbers)
-                if table is None:
-                    batch, done = self._parse_records(block, lines, done, n_lines)
-                else:
-                    batch = Batch(table, np.arange(done + 1, done + 1 + n_lines))
-                    done += n_lines
-                yield batch
+        done = self._header_end
+        parsed = _ahead(lambda block: self._parse_lines(block, numbers), self._blocks())
+        for block, table in parsed:
+            if table is None:
+                more = (block for block, _ in parsed)
+                done = yield from self._parse_records(block, more, done)
+            else:
+                yield Batch(table, np.arange(done + 1, done + 1 + len(table)))
+                done += len(table)
 
-    def _lines(self, stream: IO[str]) -> Iterator[str]:
-        while line := stream.readline(MAX_LINE_LENGTH):
-            if len(line) == MAX_LINE_LENGTH:
-                raise InputError(
-                    f"{self.name} has a line longer than {MAX_LINE_LENGTH:,} characters."
-                )
-            yield line
+    def _blocks(self) -> Iterator[bytes]:
+        size, to_skip = _block_size(len(self.columns)), self._header_end
+        # The first is small, since it is read twice: once to learn the columns' kinds.
+        sizes = itertools.chain([size // 8], itertools.repeat(size))
+        for block in self._file.blocks(self._encoding, sizes):
+            if to_skip:
+                lines = block.splitlines(keepends=True)
+                block, to_skip = b"".join(lines[to_skip:]), max(to_skip - len(lines), 0)
+            if block:
+                yield block
 
-    def _parse_lines(
-        self, block: str, n_lines: int, numbers: PlainNumbers
-    ) -> pa.Table | None:
-        if '"' in block:
-            last_line = block[block.rfind("\n", 0, -1) + 1 :]
-            if last_line.count('"') % 2 or f'{self._delimiter} "' in block:
+    def _parse_lines(self, block: bytes, numbers: PlainNumbers) -> pa.Table | None:
+        """Parse a block in which each line is one whole row, or else give None."""
+        if has_quotes := b'"' in block:
+            last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
+            if last_line.count(b'"') % 2 or f'{self._delimiter} "'.encode() in block:
                 return None
-        data = pa.py_buffer(block.encode("utf-8", "replace"))
-        for numeric in [numbers.columns] * bool(numbers.columns) + [set()]:
+        codes = np.frombuffer(block, np.uint8)
+        n_lines = np.count_nonzero(codes[:-1] == ord("\n")) + 1
+        for numeric in [set(numbers.columns)] * bool(numbers.columns) + [set()]:
             kinds = {
                 name: pa.float64() if name in numeric else pa.string()
                 for name in self.columns
             }
             try:
                 table = pyarrow.csv.read_csv(
-                    data,
+                    pa.py_buffer(block),
                     pyarrow.csv.ReadOptions(
                         column_names=self.columns,
                         use_threads=False,
-                        block_size=len(data) + 1,
+                        block_size=max(len(block) // 8, 2**20) + 1,
                     ),
-                    pyarrow.csv.ParseOptions(delimiter=self._delimiter),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self._delimiter, newlines_in_values=has_quotes
+                    ),
                     pyarrow.csv.ConvertOptions(
                         column_types=kinds,
                         null_values=list(numbers.blanks),
@@ -136,25 +138,32 @@ class CsvSource(Source):
         return None
 
     def _parse_records(
-        self, block: str, more: Iterable[str], done: int, n_lines: int
-    ) -> tuple[Batch, int]:
-        """Read the rows that start in a block; the last may go on into `more`."""
-        rows, starts, width = [], [], len(self.columns)
-        lines, end = itertools.chain(io.StringIO(block), more), done
-        for start, end, row in self._records(lines, done, strict=True):
-            is_spacer = len(row) < max(width, 2) and re.fullmatch(
-                r"\s*(```)?\s*", "".join(row)
-            )
+        self, block: bytes, more: Iterator[bytes], done: int
+    ) -> Generator[Batch, None, int]:
+        """Read rows until one ends where a block does, and return its last line."""
+        lines = deque(self._file.split(block))
+
+        def feed() -> Iterator[str]:
+            while lines:
+                yield lines.popleft()
+                if not lines:
+                    lines.extend(self._file.split(next(more, b"")))
+
+        rows, starts, width, end = [], [], len(self.columns), done
+        for start, end, row in self._records(feed(), done, strict=True):  # noqa: B007
+            is_spacer = len(row) < max(width, 2) and _SPACER.fullmatch("".join(row))
             if not is_spacer or (width == 1 and row == [""]):
                 if len(row) < self._fewest or "".join(row[width:]).strip():
                     raise self.error(start, self._ragged(row))
                 rows.append(row[:width] + [""] * (width - len(row)))
                 starts.append(start)
-            if end >= done + n_lines:
+            if rows and (not lines or len(rows) * width > _RECORD_CELLS):
+                columns = [pa.array(c, pa.string()) for c in zip(*rows, strict=True)]
+                yield Batch(pa.table(columns, self.columns), np.array(starts))
+                rows, starts = [], []
+            if not lines:
                 break
-        columns = list(zip(*rows, strict=True)) or [()] * width
-        arrays = [pa.array(column, pa.string()) for column in columns]
-        return Batch(pa.table(arrays, self.columns), np.array(starts, np.int64)), end
+        return end
 
     def _records(
         self, lines: Iterable[str], done: int, strict: bool
@@ -191,18 +200,53 @@ class CsvSource(Source):
         )
 
 
+def _ahead(
+    parse: Callable[[bytes], Any], blocks: Iterator[bytes]
+) -> Iterator[tuple[bytes, Any]]:
+    """Yield each block with its result, while threads work on the next few."""
+    for block in itertools.islice(blocks, 1):
+        yield block, parse(block)
+    n_threads = min(pa.cpu_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(n_threads) as pool:
+        started = ((block, pool.submit(parse, block)) for block in blocks)
+        waiting = deque(itertools.islice(started, n_threads + 1))
+        while waiting:
+            waiting.extend(itertools.islice(started, 1))
+            block, result = waiting.popleft()
+            yield block, result.result()
+
+
+def _block_size(n_columns: int) -> int:
+    """Give enough bytes that the work done once a column does not count."""
+    return min(max(2**23, n_columns * 2**14), 2**26)
+
+
 def _delimiter(head: list[str], stated: str | None, wanted: Collection[str]) -> str:
     if stated:
         stated = "\t" if stated in ("tab", r"\t") else stated
         if len(stated) != 1 or not stated.isascii() or stated in '"\r\n':
             raise InputError(f"--delimiter is {stated!r}; give one character, or tab.")
         return stated
-    # Below a lone name, cat|dog is one cell.
-    first = next((line for line in head if line.strip()), "")
-    if fold_header(first.strip().strip('"')) in wanted:
-        return _NO_DELIMITER
-    sample = "".join(head)
+    candidates = _possible_delimiters(head, wanted)
+    if len(candidates) == 1:
+        return candidates
+    import clevercsv
+
+    sample = "".join(head).replace("\0", "")
     end = sample.find("\n", _SNIFFED_CHARACTERS)
     sample = sample[: end if end >= 0 else None][: 8 * _SNIFFED_CHARACTERS]
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
     return (dialect and dialect.delimiter) or ","
+
+
+def _possible_delimiters(head: list[str], wanted: Collection[str]) -> str:
+    """Give those that the header uses, since cat|dog in every row would outvote them."""
+    for index, line in enumerate(head):
+        cells = [cell.strip().strip('"') for cell in re.split(f"[{_DELIMITERS}]", line)]
+        if len(cells) == 1 and fold_header(cells[0]) in wanted:
+            return _NO_DELIMITER
+        if any(is_wanted(cell, wanted) for cell in cells):
+            below = "".join(head[index + 1 :]) or line
+            if used := "".join(d for d in _DELIMITERS if d in line and d in below):
+                return used
+    return _DELIMITERS

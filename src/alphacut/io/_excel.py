@@ -33,7 +33,7 @@ class ExcelSource(Source):
             with file.path.open("rb") as stream:
                 book = CalamineWorkbook.from_filelike(stream)
             title = self._choose_sheet(book, options.sheet, wanted)
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
             rows = sheet.to_python(skip_empty_area=False)
         except (CalamineError, zipfile.BadZipFile) as error:
             raise InputError(
@@ -78,7 +78,8 @@ class ExcelSource(Source):
             return titles[0]
         scores = {}
         for title in titles:
-            rows = book.get_sheet_by_name(title).to_python(nrows=ROWS_SEARCHED)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = sheet.to_python(nrows=ROWS_SEARCHED)
             if _has_cells(rows):
                 header = rows[find_header(rows, wanted)]
                 scores[title] = sum(is_wanted(cell, wanted) for cell in header)

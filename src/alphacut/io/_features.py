@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from alphacut.io._sheet import Sheet
-from alphacut.preprocessing._typed import Typed, type_columns
+from alphacut.preprocessing._typed import Typed, check_finite, type_columns
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 
@@ -14,16 +14,16 @@ _MICROSECONDS_A_DAY = 86_400_000_000
 def type_features(
     sheet: Sheet, names: list[str], keep: list[str], categorical: list[str]
 ) -> Typed:
-    """Type the columns, taking those of numbers out of the sheet to save memory."""
-    columns = {}
-    for name in names:
-        columns[name] = sheet.series(name)
-        if name in sheet.hints.spellings:
-            del sheet.columns[name]
+    """Type the named columns."""
+    columns = {name: sheet.series(name) for name in names}
+    hints = replace(sheet.hints, keep=keep, categorical=categorical)
     with sheet.locating():
-        return type_columns(
-            columns, replace(sheet.hints, keep=keep, categorical=categorical)
-        )
+        typed = type_columns(columns, hints)
+        for name, values in typed.values.items():
+            if isinstance(values, np.ndarray):
+                typed.values[name] = np.require(values, np.float64, "W")
+                check_finite(values[:, None], [name])
+    return typed
 
 
 def feature_frame(typed: Typed, sheet: Sheet, id_column: str | None) -> pd.DataFrame:
@@ -33,6 +33,8 @@ def feature_frame(typed: Typed, sheet: Sheet, id_column: str | None) -> pd.DataF
         spelling = typed.spellings[name]
         if spelling.kind == "date":
             values = np.round(values * _MICROSECONDS_A_DAY).astype("datetime64[us]")
+        if spelling.kind == "category":
+            values = values.copy()
         columns[name] = values
         written = {key: value for key, value in vars(spelling).items() if value}
         if written != {"kind": "number"}:

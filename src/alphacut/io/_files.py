@@ -4,13 +4,14 @@ import bz2
 import codecs
 import gzip
 import io
+import itertools
 import lzma
 import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,8 @@ import pyarrow as pa
 
 from alphacut._errors import InputError, listed
 
-_DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+MAX_LINE_LENGTH = 2**26
+_DAMAGE = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 # Left to choose among all encodings, the detector reads Western text as Central European.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 2**20
@@ -76,6 +78,9 @@ class File:
             with opener(self.path) as stream:
                 yield stream
         except _DAMAGE as error:
+            # The system's own errors, unlike the decompressors', have a number.
+            if getattr(error, "errno", None):
+                raise
             raise InputError(f"{self.name} is damaged or cut short: {error}.") from None
 
     def encoding(self, stated: str | None) -> str:
@@ -102,20 +107,51 @@ class File:
         name = next((name for name in _ENCODINGS if name in fitting), "utf_8")
         return "utf-8-sig" if name == "utf_8" else name
 
+    def blocks(self, encoding: str, sizes: Iterable[int]) -> Iterator[bytes]:
+        """Yield the text as UTF-8, in runs of whole lines of about the given sizes."""
+        with self.binary() as stream, self.decoding(encoding):
+            if encoding == "utf-8-sig":
+                rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
+                chunks: Iterator[bytes] = map(stream.read, sizes)
+            else:
+                rest, text = b"", io.TextIOWrapper(stream, encoding, newline="")
+                chunks = (text.read(size).encode() for size in sizes)
+            for chunk in itertools.takewhile(len, chunks):
+                end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
+                if end:
+                    yield b"".join([rest, memoryview(chunk)[:end]])
+                    rest = b""
+                rest += chunk[end:]
+                if len(rest) > MAX_LINE_LENGTH:
+                    raise InputError(
+                        f"{self.name} has a line longer than {MAX_LINE_LENGTH >> 20} MiB."
+                    )
+            if rest:
+                yield rest
+
+    def lines(self, encoding: str) -> Iterator[str]:
+        """Yield the lines, with every kind of line end read as one."""
+        for block in self.blocks(encoding, itertools.repeat(2**20)):
+            yield from self.split(block)
+
+    def split(self, block: bytes) -> list[str]:
+        """Give the lines of a block."""
+        with self.decoding("utf-8"):
+            return io.StringIO(block.decode(), newline=None).readlines()
+
     @contextmanager
-    def text(self, encoding: str) -> Iterator[IO[str]]:
-        """Open the text, with every kind of line end read as one."""
+    def decoding(self, encoding: str) -> Iterator[None]:
+        """Turn the block's failure to decode into a message with the remedy."""
         try:
-            with self.binary() as stream:
-                yield io.TextIOWrapper(stream, encoding)
+            yield
         except UnicodeError as error:
             near = ""
             if isinstance(error, UnicodeDecodeError):
                 start = max(error.start - 20, 0)
                 near = f" near {bytes(error.object[start : error.end + 10])!r}"
             raise InputError(
-                f"{self.name} is not {encoding.removesuffix('-sig')} text{near}. Name "
-                "its encoding, as in --encoding cp1252, or save it as UTF-8."
+                f"{self.name} is not {encoding} text{near}. Name its encoding, as in "
+                "--encoding cp1252, or save it as UTF-8."
             ) from None
 
 

@@ -1,11 +1,14 @@
 """Finding the header below titles, export details and names of column groups."""
 
 import fnmatch
+import re
+import statistics
 from collections.abc import Collection, Sequence
 
 from alphacut.preprocessing._cells import fold_header
 
 ROWS_SEARCHED = 100
+_NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
 
 
 def is_wanted(cell: object, wanted: Collection[str]) -> bool:
@@ -18,29 +21,25 @@ def is_wanted(cell: object, wanted: Collection[str]) -> bool:
 def find_header(rows: Sequence[Sequence[object]], wanted: Collection[str]) -> int:
     """Return the position of the header among a table's first rows, not all blank.
 
-    It is the first row that is about as full as any. One that names a wanted column
-    need be only half as full, so that a header with gaps is not passed over.
+    It names a wanted column, and is fuller than all above it. Failing that, it is the
+    first row that is about as full as those below.
     """
-    filled = [[c for c in row if c is not None and str(c).strip()] for row in rows]
-    widths = sorted(len(cells) for cells in filled if cells)
+    filled = [[cell for cell in row if str(cell).strip()] for row in rows]
+    counts = list(map(len, filled))
     # The odd overlong row is an error of its own, reported with its line.
-    width = widths[len(widths) * 3 // 4]
-    first_full = next(
-        index for index, cells in enumerate(filled) if len(cells) >= width * 0.8
-    )
-    for index in (first_full, *range(first_full - 1, -1, -1)):
-        cells = filled[index]
-        if any(is_wanted(cell, wanted) for cell in cells) and 2 * len(cells) >= width:
+    width = statistics.median_high(filter(None, counts))
+    for index, cells in enumerate(filled):
+        above = max(counts[:index], default=0)
+        if (
+            len(cells) > max(above, width / 2)
+            and any(is_wanted(cell, wanted) for cell in cells)
+            and not (above and any(_NUMBER.fullmatch(str(cell)) for cell in cells))
+        ):
             return index
-    for index in range(first_full + 1, len(filled)):
-        if any(fold_header(cell) in wanted for cell in filled[index]):
-            if len(filled[index]) >= len(filled[first_full]):
-                return index
-    above = first_full - 1
-    has_unnamed_index = (
-        above >= 0
-        and len(filled[above]) == len(filled[first_full]) - 1
-        and len(rows[above]) == len(rows[first_full])
-        and not rows[above][0]
+    # A saved index has no name.
+    unnamed = [
+        int(count > 1 and row[0] == "") for count, row in zip(counts, rows, strict=True)
+    ]
+    return next(
+        i for i, count in enumerate(counts) if count + unnamed[i] >= 0.8 * width
     )
-    return above if has_unnamed_index else first_full

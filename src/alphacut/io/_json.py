@@ -1,10 +1,11 @@
 """JSON Lines, and JSON lists of records."""
 
+import io
 import itertools
 import json
 import re
 from collections.abc import Collection, Iterator
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from alphacut._errors import InputError
 from alphacut.io._files import File
 from alphacut.io._label_studio import annotation_rows, is_task
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import MAX_LINE_LENGTH, Batch, PlainNumbers, Source, column_of
+from alphacut.io._source import Batch, PlainNumbers, Source, column_of
 from alphacut.preprocessing._cells import fold_header
 
 MAX_JSON_DEPTH = 100
@@ -26,6 +27,8 @@ Record = dict[str, Any]
 class JsonSource(Source):
     """Records with a column for each key. Nested keys are joined with a dot."""
 
+    unit = "line"
+
     def __init__(
         self, file: File, options: ReadOptions, wanted: Collection[str]
     ) -> None:
@@ -33,10 +36,10 @@ class JsonSource(Source):
         self._file, self._encoding = file, file.encoding(options.encoding)
         self._wanted = wanted
         self._listed: list[Any] | None = None
-        with file.text(self._encoding) as stream:
-            self.unit = "line"
-            if stream.read(1000).lstrip().startswith("["):
-                self._listed = self._read_list()
+        with file.binary() as stream, file.decoding(self._encoding):
+            text = io.TextIOWrapper(stream, self._encoding)
+            if (start := text.read(1000)).lstrip().startswith("["):
+                self._listed = self._read_list(start + text.read(MAX_JSON_LENGTH))
                 self.unit = "record"
         keys = dict.fromkeys(key for _, record in self._records() for key in record)
         if not keys:
@@ -54,39 +57,34 @@ class JsonSource(Source):
                 raise InputError(f"{self.name} holds invalid text: {error}.") from None
             yield Batch(pa.table(arrays, self.columns), lines)
 
-    def _read_list(self) -> list[Any]:
-        with self._file.text(self._encoding) as stream:
-            text = stream.read(MAX_JSON_LENGTH)
-        if len(text) == MAX_JSON_LENGTH:
+    def _read_list(self, text: str) -> list[Any]:
+        if len(text) > MAX_JSON_LENGTH:
             raise InputError(
                 f"{self.name} is longer than {MAX_JSON_LENGTH:,} characters; save it "
                 "as JSON Lines or CSV."
             )
         return self._decode(text, 1)
 
-    def _records(self) -> Iterator[tuple[int, Record]]:
-        with self._file.text(self._encoding) as stream:
-            listed = enumerate(self._listed or [], 1)
-            for line, value in self._lines(stream) if self._listed is None else listed:
-                if not isinstance(value, dict):
-                    raise self.error(line, "expected an object, with a key per column.")
-                if is_task(value):
-                    try:
-                        rows = annotation_rows(value, self.questions)
-                    except (AttributeError, KeyError, TypeError):
-                        raise self.error(line, "not a Label Studio task.") from None
-                    yield from ((line, row) for row in rows)
-                else:
-                    yield line, self._flatten(value)
+    def _values(self) -> Iterator[tuple[int, Any]]:
+        if self._listed is not None:
+            return enumerate(self._listed, 1)
+        lines = enumerate(self._file.lines(self._encoding), 1)
+        return (
+            (line, self._decode(text, line)) for line, text in lines if text.strip()
+        )
 
-    def _lines(self, stream: IO[str]) -> Iterator[tuple[int, Any]]:
-        for line, text in enumerate(
-            iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1
-        ):
-            if len(text) == MAX_LINE_LENGTH:
-                raise self.error(line, f"longer than {MAX_LINE_LENGTH:,} characters.")
-            if text.strip():
-                yield line, self._decode(text, line)
+    def _records(self) -> Iterator[tuple[int, Record]]:
+        for line, value in self._values():
+            if not isinstance(value, dict):
+                raise self.error(line, "expected an object, with a key per column.")
+            if is_task(value):
+                try:
+                    rows = annotation_rows(value, self.questions)
+                except (AttributeError, KeyError, TypeError):
+                    raise self.error(line, "not a Label Studio task.") from None
+                yield from ((line, row) for row in rows)
+            else:
+                yield line, self._flatten(value)
 
     def _decode(self, text: str, line: int) -> Any:
         if text.count("[") + text.count("{") > MAX_JSON_DEPTH:

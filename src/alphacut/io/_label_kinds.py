@@ -1,6 +1,5 @@
 """Each kind of label, from its columns."""
 
-import os
 import re
 from dataclasses import replace
 from typing import Any
@@ -15,7 +14,7 @@ from alphacut.io._options import ReadOptions, flag
 from alphacut.io._ratings import share_of, wide_ratings
 from alphacut.io._roles import LabelColumns
 from alphacut.io._sheet import Sheet
-from alphacut.io._source import counted, is_text
+from alphacut.io._source import counted
 from alphacut.labels._convert import from_degrees_or_probabilities
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._intervals import Intervals
@@ -81,15 +80,13 @@ def _class_labels(
 
 def _matrix(sheet: Sheet, names: list[str], globs: tuple[str, ...]) -> pd.DataFrame:
     """Read columns of numbers, under their names without a glob's p_ or _votes."""
-    start = end = ""
-    if len(globs) == 1 and "*" in globs[0] and len(names) > 1:
-        start = os.path.commonprefix(names)[: globs[0].index("*")]
-        end = os.path.commonprefix([name[::-1] for name in names])[::-1]
-        end = end[max(len(end) - globs[0][::-1].index("*"), 0) :]
+    start, star, end = globs[0].partition("*")
     # From cat and cow, the glob c* must not leave "at" and "ow".
+    if len(globs) > 1 or not star or re.search(r"[?[]", globs[0]):
+        start = end = ""
     start = start if re.search(r"[\W_]$", start) else ""
-    end = end if re.match(r"[\W_]", end) else ""
-    short = [name.removeprefix(start).removesuffix(end) or name for name in names]
+    end = end if re.match(r"[\W_][^*]*$", end) else ""
+    short = [name[len(start) : len(name) - len(end)] or name for name in names]
     return pd.DataFrame(dict(zip(short, map(sheet.numbers, names), strict=True)))
 
 
@@ -149,10 +146,13 @@ def _tests(sheet: Sheet, names: list[str], cells: ClassCells) -> FuzzyLabels:
 
 
 def _intervals(sheet: Sheet, column: str) -> Intervals:
-    if not is_text(sheet.columns[column]) and sheet.series(column).dtype.kind in "iuf":
+    if sheet.series(column).dtype.kind in "iuf":
         return Intervals(*[sheet.numbers(column)] * 2)
     cells = without(sheet.text(column), [*NO_NUMBER_WORDS, *sheet.hints.missing])
     mark = sheet.hints.decimal or sheet.hints.usual_decimal
+    # 1,5 may be two ends, but beside another sign its comma is a decimal mark.
+    if matches(cells, r"^[^[(]*(\d,\d\d? ?(\.\.|[-–±+])|[.–±<>=] ?-?\d+,\d\d?$)").any():
+        mark = sheet.hints.decimal or ","
     has_points = matches(cells, r"\d\.(\d\d?|\d{4,})(\D|$)").any()
     if not sheet.hints.decimal and has_points:
         mark = None

@@ -69,15 +69,15 @@ def find_layout(sheet: Sheet, options: ReadOptions, shared: list[str]) -> Layout
     if tool == "Mechanical Turk":
         answers = [name for name in columns if name.startswith("Answer.")]
         inputs = [name for name in columns if name.startswith("Input.")]
-        item = _prefixed(options.id or "HITId", "Input.", source)
-        label = options.label and _prefixed(options.label, "Answer.", source)
+        item = _item(source, options, shared, "HITId")
+        label = options.label and _decorated(options.label, "Answer.{}", source)
         label = label or _only(answers, source)
         bookkeeping = [name for name in columns if name not in inputs]
         layout = Layout(tool, item, "WorkerId", label, None, bookkeeping)
     elif tool:
-        item = find_column(options.id or "id", source)
+        item = _item(source, options, shared, "id")
         if options.label:
-            label = _prefixed(options.label, "", source, "_answer")
+            label = _decorated(options.label, "{}_answer", source)
             questions = [label, *source.questions]
         else:
             questions = source.questions or _questions(sheet, item)
@@ -92,8 +92,12 @@ def find_layout(sheet: Sheet, options: ReadOptions, shared: list[str]) -> Layout
         spare = [name for name in columns if name not in (rater, label)]
         item = find_column(options.id or shared_id(spare, shared, source), source)
         layout = Layout(None, item, rater, label, named(source, ["confidence", "conf"]))
+    if tool:
+        source.note(
+            f"Read {source.name} as {tool}'s export, with answers in {label!r}."
+        )
     if options.confidence:
-        layout.confidence = _prefixed(options.confidence, "Answer.", source)
+        layout.confidence = _decorated(options.confidence, "Answer.{}", source)
     return layout
 
 
@@ -110,9 +114,14 @@ def shared_id(columns: list[str], others: list[str], source: Source) -> str:
     )
 
 
-def _prefixed(name: str, prefix: str, source: Source, suffix: str = "") -> str:
-    longer = named(source, [fold_header(prefix + name + suffix)])
-    return longer or find_column(name, source)
+def _item(source: Source, options: ReadOptions, shared: list[str], own: str) -> str:
+    if options.id or not shared or fold_header(own) in map(fold_header, shared):
+        return find_column(options.id or own, source)
+    return shared_id(source.columns, shared, source)
+
+
+def _decorated(name: str, form: str, source: Source) -> str:
+    return named(source, [fold_header(form.format(name))]) or find_column(name, source)
 
 
 def _only(questions: list[str], source: Source) -> str:

@@ -11,7 +11,7 @@ from alphacut._errors import InputError, check_choice, suggest
 LABELS, COLUMNS, CLASSES, FILE = "Labels", "Columns", "Label cells", "File"
 _CHOICES = {
     "case": ("merge", "keep"),
-    "rule": ("paper",),
+    "rule": ("paper", "union"),
     "decimal": (".", ","),
     "dates": ("day-first", "month-first"),
 }
@@ -39,7 +39,7 @@ class ReadOptions:
     counts: tuple[str, ...] = _option(
         LABELS, "GLOB", "A column of vote counts per class.", ()
     )
-    ratings: Any = _option(
+    ratings: str | None = _option(
         LABELS,
         "FILE",
         "Labels joined by id: columns id, rater and label, or a Label Studio or "
@@ -60,7 +60,7 @@ class ReadOptions:
     positions: tuple[str, ...] = _option(
         LABELS, "GLOB", "A column of ranks per label; 1 is best.", ()
     )
-    settled: Any = _option(
+    settled: str | None = _option(
         LABELS, "FILE", "A review sheet whose 'settled' cells are taken as certain."
     )
 
@@ -109,7 +109,7 @@ class ReadOptions:
         CLASSES, "RATER=SHARE", "A known accuracy, or a file of rater and accuracy.", ()
     )
     rule: str | None = _option(
-        CLASSES, "paper", "Combine tests or confidences by the paper's sums."
+        CLASSES, "paper|union", "Combine by the paper's sums, or allow any answer."
     )
     top_k: bool = _option(
         CLASSES, None, "Labels that a ranking leaves out come last.", False

@@ -18,7 +18,7 @@ from alphacut.io._options import ReadOptions
 from alphacut.io._roles import LabelColumns, find_column
 from alphacut.io._sheet import Sheet, load_sheet
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import Text, is_filled
+from alphacut.preprocessing._cells import Text, coded, is_filled
 
 
 def wide_ratings(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Ratings:
@@ -75,8 +75,8 @@ def long_ratings(
 
 def _rater_names(cells: Text, sheet: Sheet) -> pd.Categorical:
     """Make Anna and anna one rater, and put rater 2 before rater 10."""
-    coded = cells.dictionary_encode()
-    names, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    distinct, codes = coded(cells)
+    names = distinct.to_pylist()
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes), kind="stable"):
         name = names[code]

@@ -24,7 +24,7 @@ from alphacut.io._table import Table
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._rankings import Rankings
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import fold, without
+from alphacut.preprocessing._cells import coded, fold, without
 from alphacut.preprocessing._typed import Typed
 
 
@@ -69,12 +69,13 @@ def read_table(source: Any = None, **options: Any) -> Table:
         settings, notes.setdefault, lambda word: _is_blank_word(word, sheet, typed)
     )
     labels = _adjusted(_labels(parts, cells), settings)
+    cells.explain(getattr(labels, "classes", ()))
     id_column = parts.id or typed.id
     ids = None if id_column is None else sheet.text(id_column).to_pandas()
     if ids is not None:
         ids.name = id_column
     if settings.settled is not None:
-        labels = apply_settled(labels, ids, cells)
+        labels = apply_settled(labels, ids, sheet, cells)
     truth = read_truth(sheet, parts.truth, labels, cells) if parts.truth else None
     files = [source, settings.ratings, settings.settled, *accuracy_files(settings)]
     said = [*sheet.source.notes, *parts.label_sheet.source.notes, *typed.notes, *notes]
@@ -125,7 +126,7 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
     texts = (
         sheet.text(name)
         for name, spelling in typed.spellings.items()
-        if name in sheet.columns and spelling.kind != "category"
+        if name not in sheet.hints.spellings and spelling.kind != "category"
     )
     return word in sheet.blank_words or any(
         without(cells, [word]).null_count > cells.null_count for cells in texts
@@ -134,10 +135,10 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
 
 def _groups(sheet: Sheet, column: str) -> Ints:
     cells = without(sheet.text(column), sheet.hints.missing)
-    keys = pc.utf8_lower(id_keys(cells)).dictionary_encode()
-    codes = keys.indices.fill_null(-1).to_numpy().astype(np.int64)
+    keys, codes = coded(pc.utf8_lower(id_keys(cells)))
+    codes = codes.astype(np.int64)
     blank = codes < 0
-    codes[blank] = len(keys.dictionary) + np.arange(blank.sum())
+    codes[blank] = len(keys) + np.arange(blank.sum())
     return codes
 
 

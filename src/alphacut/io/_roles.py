@@ -58,7 +58,7 @@ def label_patterns(options: ReadOptions) -> list[str]:
     names = [getattr(options, kind) for kind in (*_SINGLE, "lower", "upper")]
     globs = [glob for kind in _SEVERAL for glob in getattr(options, kind)]
     parts = [part for glob in globs for part in glob.split(",")]
-    return [*filter(None, names), *globs, *parts, *options.pairs("test")]
+    return [*filter(None, names), *parts, *options.pairs("test")]
 
 
 def find_column(name: str, source: Source) -> str:

@@ -47,7 +47,7 @@ def holds_settled(path: Any) -> bool:
 
 
 def apply_settled(
-    labels: Any, ids: pd.Series | None, cells: ClassCells
+    labels: Any, ids: pd.Series | None, table: Sheet, cells: ClassCells
 ) -> FuzzyLabels | Ratings:
     """Return the labels with the sheet's filled rows taken as certain."""
     if not isinstance(labels, FuzzyLabels | Ratings):
@@ -71,6 +71,8 @@ def apply_settled(
     sheet, chosen = sheet.take(rows), said.degrees[rows].argmax(axis=1)
     known = pa.array(np.arange(1, len(labels) + 1)) if by_row else ids
     positions = _positions(sheet, id_column, known)
+    if by_row:
+        _check_answers(sheet, table.take(positions), cells.classes)
     first = first_rows(sheet.text(id_column))
     for row in np.flatnonzero(chosen != chosen[first])[:1]:
         raise sheet.error(
@@ -83,6 +85,22 @@ def apply_settled(
         f"Took {counted(len(rows), 'settled row')} from {source.name} as certain."
     )
     return labels.settle(positions, labels.classes[chosen])
+
+
+def _check_answers(sheet: Sheet, table: Sheet, classes: list[str]) -> None:
+    """Without ids, only the answers can show that the table's rows have moved."""
+    for name in sheet.columns.keys() & table.columns.keys() - {"row", *_HEADER}:
+        then, now = (
+            positions_in(part.text(name), as_text(pa.array(classes)))
+            for part in (sheet, table)
+        )
+        for row in np.flatnonzero((then != now) & (then >= 0) & (now >= 0))[:1]:
+            raise sheet.error(
+                row,
+                f"this row of the table now says {classes[now[row]]!r}. Without an id "
+                "column, the table's rows must stay as they were audited.",
+                name,
+            )
 
 
 def _positions(sheet: Sheet, column: str, ids: Any) -> Ints:

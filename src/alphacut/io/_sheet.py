@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,10 @@ _ROWS_SAMPLED = 500
 
 @dataclass
 class Sheet:
-    """Arrow columns by name, with each row's line in the file."""
+    """Columns by name, with each row's line in the file.
+
+    Those parsed as bare numbers are NumPy arrays, and the others Arrow arrays.
+    """
 
     source: Source
     columns: dict[str, Any]
@@ -36,17 +39,21 @@ class Sheet:
     hints: Hints
     # Lower-case words that the columns of numbers use for a missing value.
     blank_words: set[str]
+    _texts: dict[str, Text] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def text(self, name: str) -> Text:
         """Give a column as tidy text."""
-        return as_text(self.columns[name])
+        if name not in self._texts:
+            self._texts[name] = as_text(self.columns[name])
+        return self._texts[name]
 
-    def series(self, name: str) -> pd.Series:
-        """Give a column as pandas holds it."""
-        return as_series(self.columns[name])
+    def series(self, name: str) -> Any:
+        """Give a column as pandas or NumPy holds it."""
+        column = self.columns[name]
+        return column if isinstance(column, np.ndarray) else as_series(column)
 
     def numbers(self, name: str) -> Floats:
         """Give a column as numbers, however they are written."""
@@ -61,9 +68,13 @@ class Sheet:
             return blank_codes(reader.read(name, spelling)[0], self.hints.missing)
 
     def take(self, rows: Ints) -> "Sheet":
-        """Select rows; position -1 gives a row of blanks."""
+        """Select rows of the Arrow columns; position -1 gives a row of blanks."""
         picked = pa.array(rows, mask=rows < 0)
-        columns = {name: cells.take(picked) for name, cells in self.columns.items()}
+        columns = {
+            name: cells.take(picked)
+            for name, cells in self.columns.items()
+            if not isinstance(cells, np.ndarray)
+        }
         return replace(self, columns=columns, lines=self.lines[rows])
 
     def error(self, row: int, problem: str, column: object = None) -> Exception:
@@ -116,8 +127,7 @@ def load_sheet(
     """Read a source whole. Columns in `as_is`, by default all, keep their text."""
     hints, plain = hints_of(options), PlainNumbers()
     others = [] if as_is is None else [n for n in source.columns if n not in as_is]
-    if others:
-        first = next(source.rows(plain, keep_blank))
+    if others and (first := next(source.batches(plain), None)):
         mark = usual_decimal(first, others, hints)
         if mark != "both":
             hints, plain.mark = replace(hints, usual_decimal=mark), mark or "."
@@ -145,6 +155,8 @@ def _is_plain(name: str, cells: Any, plain: PlainNumbers, hints: Hints) -> bool:
 
 def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
     """Read bare numbers, and remember the words that stand for none."""
+    if not is_text(cells):
+        return cells.to_numpy()
     cells = cells.combine_chunks()
     values = plain_numbers(cells, plain.mark)
     if values is None:
@@ -161,26 +173,38 @@ def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
 def _load(
     source: Source, plain: PlainNumbers, hints: Hints, keep_blank: bool
 ) -> tuple[dict[str, Any], Ints] | None:
-    """Read all rows, or give None after striking columns that were not plain after all."""
+    """Read all rows, or strike the columns that are not plain after all and give None."""
+    index = {name: row for row, name in enumerate(plain.columns)}
     chunks: dict[str, list[Any]] = {name: [] for name in source.columns}
-    lines, n_plain = [], len(plain.columns)
+    # Room that stays unused is never touched, and so costs nothing.
+    numbers = np.empty((len(index), source.expected_rows * 5 // 4))
+    lines, end = [], 0
     with progress("Reading rows", None) as advance:
         for batch in source.rows(plain, keep_blank):
+            start, end = end, end + len(batch.lines)
+            if end > numbers.shape[1]:
+                numbers, old = np.empty((len(index), 2 * end)), numbers
+                numbers[:, :start] = old[:, :start]
             for name, cells in zip(chunks, batch.table.columns, strict=True):
-                if name not in plain.columns or not is_text(cells):
+                if name not in plain.columns:
                     chunks[name].extend(cells.chunks)
                 elif (values := _parse(cells, plain, hints)) is not None:
-                    chunks[name].append(pa.array(values))
+                    numbers[index[name], start:end] = values
                 else:
                     plain.columns.remove(name)
-            if len(plain.columns) < n_plain and not lines:
+            if len(plain.columns) < len(index) and not start:
                 break
             lines.append(batch.lines)
             advance(len(batch.lines))
-    if len(plain.columns) < n_plain:
+    if len(plain.columns) < len(index):
         return None
-    for name, parts in chunks.items():
-        if len({part.type for part in parts}) > 1:
-            chunks[name] = list(map(as_text, parts))
-    columns = {name: pa.chunked_array(parts) for name, parts in chunks.items()}
+    columns = {
+        name: numbers[index[name], :end] if name in index else _joined(parts)
+        for name, parts in chunks.items()
+    }
     return columns, np.concatenate(lines)
+
+
+def _joined(parts: list[Any]) -> Any:
+    same_type = len({part.type for part in parts}) == 1
+    return pa.chunked_array(parts if same_type else list(map(as_text, parts)))

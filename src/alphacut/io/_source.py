@@ -16,7 +16,6 @@ from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
 from alphacut.preprocessing._cells import as_text, cell_text, is_filled, matches
 
-MAX_LINE_LENGTH = 2**26
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
 
 
@@ -54,6 +53,8 @@ class Source(ABC):
         self.implied: dict[str, Any] = {}
         # Columns known to hold an annotation tool's answers.
         self.questions: list[str] = []
+        # A guess, by which room is set aside.
+        self.expected_rows = 0
 
     @abstractmethod
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
@@ -61,16 +62,13 @@ class Source(ABC):
 
     def rows(self, numbers: PlainNumbers, keep_blank: bool = False) -> Iterator[Batch]:
         """Yield the rows that hold data: no spacers, repeated headers or totals."""
-        previous, n_skipped = None, 0
-        for whole in self.batches(numbers):
-            self._check_cell_lengths(whole)
-            filler = filler_rows(whole.table, blank=not keep_blank)
-            batch = (
-                whole.take(np.delete(np.arange(len(whole.lines)), filler))
-                if len(filler)
-                else whole
-            )
-            n_skipped += len(filler)
+        previous, n_rows, n_skipped = None, 0, 0
+        for batch in self.batches(numbers):
+            self._check_cell_lengths(batch)
+            filler = filler_rows(batch.table, blank=not keep_blank)
+            if len(filler):
+                batch = batch.take(np.delete(np.arange(len(batch.lines)), filler))
+            n_rows, n_skipped = n_rows + len(batch.lines), n_skipped + len(filler)
             if len(batch.lines):
                 if previous is not None:
                     yield previous
@@ -79,7 +77,11 @@ class Source(ABC):
             raise InputError(f"{self.name} has no rows below its header.")
         if n_skipped:
             self.note(f"Skipped {counted(n_skipped, 'row')} with no data.")
-        yield self._without_totals(previous)
+        if n_rows > 2 and _ends_with_totals(previous.table):
+            self.note(f"Skipped {self.unit} {previous.lines[-1]}, a row of totals.")
+            previous = previous.take(slice(-1))
+        if len(previous.lines):
+            yield previous
 
     def note(self, text: str) -> None:
         """Keep a note for the user, once."""
@@ -112,16 +114,17 @@ class Source(ABC):
                     problem = f"the cell is longer than {MAX_CELL_LENGTH:,} characters."
                     raise self.error(batch.lines[row], problem, name)
 
-    def _without_totals(self, batch: Batch) -> Batch:
-        last = [as_text(column[-1:])[0].as_py() for column in batch.table.columns[:3]]
-        first = next((index for index, cell in enumerate(last) if cell), None)
-        if first is None or len(batch.lines) < 3 or not re.match(_TOTAL, last[first]):
-            return batch
-        # A category named "total" has other rows too.
-        if matches(as_text(batch.table.column(first)), _TOTAL).sum() > 1:
-            return batch
-        self.note(f"Skipped {self.unit} {batch.lines[-1]}, a {last[first]!r} row.")
-        return batch.take(slice(-1))
+
+def _ends_with_totals(table: Any) -> bool:
+    last = [as_text(column[-1:])[0].as_py() for column in table.columns[:3]]
+    first = next((index for index, cell in enumerate(last) if cell), None)
+    if first is None or not re.match(_TOTAL, last[first]):
+        return False
+    # "Total" or "average" may also be a category, in a row that is complete.
+    cells = as_text(table.column(first))
+    is_complete = not any(as_text(column[-1:]).null_count for column in table.columns)
+    like_category = len(cells.unique()) < len(cells) or len(last) < 3
+    return matches(cells, _TOTAL).sum() == 1 and not (is_complete and like_category)
 
 
 def is_text(column: Any) -> bool:

@@ -1,12 +1,13 @@
 """A table of new rows, read in pieces for a fitted model."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from alphacut._errors import InputError, listed
+from alphacut._errors import InputError, RowError, listed
 from alphacut._progress import progress
 from alphacut.io._options import ReadOptions
 from alphacut.io._roles import find_column
@@ -19,7 +20,7 @@ from alphacut.preprocessing._encoder import TableEncoder
 from alphacut.preprocessing._screening import may_name_id, names_id
 
 
-class Piece(NamedTuple):
+class _Piece(NamedTuple):
     """Some rows: their features for the model, their ids, and their lines."""
 
     features: Any
@@ -27,7 +28,31 @@ class Piece(NamedTuple):
     sheet: Sheet
 
 
-def read_pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[Piece]:
+def predicted_pieces(
+    source: Source,
+    model: Any,
+    options: ReadOptions,
+    answer_all: Callable[[Iterator[Any]], Iterator[pd.DataFrame]],
+) -> Iterator[pd.DataFrame]:
+    """Yield `answer_all`'s frame for each piece of features, with the id column first."""
+    waiting: deque[_Piece] = deque()
+
+    def features() -> Iterator[Any]:
+        for piece in _pieces(source, model, options):
+            waiting.append(piece)
+            yield piece.features
+
+    try:
+        for frame in answer_all(features()):
+            if (ids := waiting.popleft().ids) is not None:
+                frame.insert(0, ids.name, ids.array, allow_duplicates=True)
+            yield frame
+    except RowError as error:
+        with waiting[0].sheet.locating():
+            raise error
+
+
+def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece]:
     """Yield the rows a few megabytes at a time, to be read as in training."""
     encoder = model.encoder_ or _by_position(source, model.n_features_in_, options)
     positions = find_columns(encoder.columns_, source.columns, source.name)
@@ -54,7 +79,7 @@ def read_pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[Pi
                     features = encoder.transform(features)
             if id_column:
                 ids = as_text(batch.table[id_column]).to_pandas().rename(id_column)
-            yield Piece(features, ids, sheet)
+            yield _Piece(features, ids, sheet)
             advance(len(frame))
 
 

@@ -46,7 +46,8 @@ def split_terms(cell: str, known: Container[str], separator: str | None) -> list
 
 
 def _term(part: str, cell: str, known: Container[str]) -> Term:
-    negated = part.startswith("!") and part not in known
+    is_name = part in known or part.rpartition(":")[0] in known
+    negated = part.startswith("!") and not is_name
     name = part[1:].strip() if negated else part
     if name in ("", "?"):
         raise InputError(

@@ -11,6 +11,8 @@ _OR = re.compile(r",?\sor\s|,", re.IGNORECASE)
 _NOT = re.compile(r"not\s+(.+)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"\.\.+|…|[-–—]|\sto\s", re.IGNORECASE)
 _BOUND = re.compile(r"(>=|<=|≥|≤|>|<)\s*(.+)|(.+)\+", re.DOTALL)
+# Every other reading of a name needs one of these.
+_SIGNS = re.compile(r"[^\w\s]|(?:^not|\sor|\sto)\s", re.IGNORECASE)
 _GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
 
 
@@ -53,7 +55,8 @@ class Vocabulary:
             term = self._name_or_number(term, n_terms)
         names = [term.name]
         is_class = self._declared and term.name in self._known
-        if not (term.literal or is_class or term.name in self._groups):
+        is_plain = term.literal or is_class or not _SIGNS.search(term.name)
+        if not (is_plain or term.name in self._groups):
             if (
                 n_terms == 1
                 and not term.negated

@@ -13,6 +13,7 @@ from alphacut.preprocessing._cells import (
     NA_WORDS,
     Text,
     cell_text,
+    coded,
     fold,
     is_slip,
     matches,
@@ -28,14 +29,14 @@ _MOST_INDICATORS = 64
 def read_categories(cells: Text, hints: Hints) -> tuple[pd.Categorical, dict[str, str]]:
     """Read text as categories; also give each slip and the spelling it joined."""
     words = set(NA_WORDS | {"?"}) - {word.lower() for word in hints.not_missing}
-    others = without(cells.unique(), ["na"]).drop_null()
+    distinct, codes = coded(cells)
+    others = without(distinct, ["na"]).drop_null()
     if len(others) and matches(others, "^[A-Z]{2,4}$").all():
         # Beside EU or DE, NA is a place.
         words.discard("na")
-    coded = without(cells, [*words, *hints.missing]).dictionary_encode()
-    names = coded.dictionary.to_pylist()
-    codes = coded.indices.fill_null(-1).to_numpy()
+    names = without(distinct, [*words, *hints.missing]).to_pylist()
     counts = dict(zip(names, np.bincount(codes + 1)[1:].tolist(), strict=True))
+    counts.pop(None, None)
     slips = {
         name: usual
         for usual, *others in variant_spellings(counts)

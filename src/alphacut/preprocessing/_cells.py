@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alphacut._typing import Bools
+from alphacut._typing import Bools, Ints
 
 # An Arrow array of strings, in which a blank cell is null.
 Text = Any
@@ -23,7 +23,6 @@ NO_NUMBER_WORDS = NA_WORDS | {"none", "nil", "missing", "?", ".", "-", "--", "â€
 
 _WRITTEN_BY_ARROW = (pa.string(), pa.large_string(), pa.int64(), pa.int32())
 _INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x{ad}\x{200b}\x{2060}\x{feff}]"
-_UNTIDY = r"^[ ']|[^ -~]| $"
 
 
 def cell_text(value: object) -> str | None:
@@ -50,12 +49,33 @@ def as_text(column: Any) -> Text:
     cells = column.cast(pa.large_string())
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
-    if matches(cells, _UNTIDY).any():
+    if not _is_tidy(cells):
         cells = pc.replace_substring_regex(cells, _INVISIBLE, "")
         cells = _compose_accents(pc.utf8_trim_whitespace(cells))
         # The apostrophe with which a CSV file keeps text from being a formula.
         cells = pc.replace_substring_regex(cells, r"^'([=+@-])", r"\1")
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    return _blanked(cells, pc.equal(pc.binary_length(cells), 0))
+
+
+def _is_tidy(cells: Text) -> bool:
+    edges = (
+        pc.starts_with(cells, " "),
+        pc.starts_with(cells, "'"),
+        pc.ends_with(cells, " "),
+    )
+    return pc.all(pc.ascii_is_printable(cells)).as_py() and not any(
+        pc.any(edge).as_py() for edge in edges
+    )
+
+
+def _blanked(cells: Text, blank: Any) -> Text:
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+
+
+def coded(cells: Text) -> tuple[Text, Ints]:
+    """Give the distinct cells, and each row's position among them; -1 is a blank."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
 
 
 def _compose_accents(cells: Text) -> Text:
@@ -83,7 +103,7 @@ def without(cells: Text, words: Iterable[str]) -> Text:
     lowered = pa.array([word.lower() for word in words], cells.type)
     if not len(lowered):
         return cells
-    return pc.if_else(pc.is_in(pc.utf8_lower(cells), lowered), None, cells)
+    return _blanked(cells, pc.is_in(pc.utf8_lower(cells), lowered))
 
 
 def fold(name: str) -> str:
@@ -100,7 +120,8 @@ def whole_number(name: str) -> str:
 def fold_header(name: object) -> str:
     """Give the key under which `Blood Pressure` finds `blood_pressure`."""
     text = unicodedata.normalize("NFKC", str(name)).casefold()
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", text)
+    # Mechanical Turk hands a column back as Input.name.
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)|^input\.", "", text)
 
 
 def variant_spellings(counts: Mapping[str, int]) -> list[list[str]]:

@@ -66,12 +66,16 @@ class ColumnReader:
 
     def spelling(self, name: str) -> Spelling:
         """Find a column's kind from its cells."""
-        cells = self._values(name).drop_null()
+        sample = _sample(self.texts[name].drop_null())
+        cells = without(sample, self._blanks).drop_null()
+        if not len(cells):
+            cells = _sample(self._values(name).drop_null())
         if plain_numbers(cells) is not None:
             return Spelling()
         if not len(without(cells, _TRUE + _FALSE).drop_null()):
-            return Spelling("boolean")
-        cells = _sample(cells)
+            # A rare "maybe" makes these categories.
+            others = without(self._values(name).unique(), _TRUE + _FALSE).drop_null()
+            return Spelling("category" if len(others) else "boolean")
         numbers, units = split_units(cells)
         numeric = is_number(numbers)
         if numeric.any():

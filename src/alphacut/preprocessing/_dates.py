@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from alphacut._errors import RowError
 from alphacut._typing import Bools, Floats
-from alphacut.preprocessing._cells import Text, matches
+from alphacut.preprocessing._cells import Text, coded, matches
 
 DATE_ORDERS = ("day-first", "month-first")
 
@@ -43,7 +43,8 @@ def orders_shown(columns: Iterable[Text]) -> set[str]:
     }
     shown = set()
     for cells in columns:
-        shown |= {order for order in proofs if matches(cells, proofs[order]).any()}
+        distinct = cells.unique()
+        shown |= {order for order in proofs if matches(distinct, proofs[order]).any()}
     return shown
 
 
@@ -56,9 +57,8 @@ def as_days(dates: pd.Series) -> Floats:
 
 def read_dates(cells: Text, order: str | None, column: object) -> Floats:
     """Read cells as days since 1970, with NaN for those that are no dates."""
-    coded = pc.if_else(is_date(cells), cells, None).dictionary_encode()
-    codes = coded.indices.fill_null(-1).to_numpy()
-    distinct = coded.dictionary
+    distinct, codes = coded(cells)
+    distinct = pc.if_else(is_date(distinct), distinct, "")
     first, _, second, year, time = (
         part.to_pandas() for part in pc.extract_regex(distinct, _YEAR_LAST).flatten()
     )

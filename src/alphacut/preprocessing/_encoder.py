@@ -10,7 +10,7 @@ from alphacut._errors import InputError
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.preprocessing._categories import Levels
-from alphacut.preprocessing._cells import as_text, cell_text
+from alphacut.preprocessing._cells import as_text, cell_text, coded
 from alphacut.preprocessing._columns import KINDS, ColumnReader, Spelling, find_columns
 from alphacut.preprocessing._dates import DATE_ORDERS
 from alphacut.preprocessing._hints import Hints
@@ -178,7 +178,7 @@ class TableEncoder:
         for index, (name, column) in enumerate(columns.items()):
             out = matrix[:, starts[index] : starts[index + 1]]
             if name in self._levels:
-                self._levels[name].encode(*_coded(column), out)
+                self._levels[name].encode(*_names_and_codes(column), out)
                 continue
             if name in texts:
                 native[name], _ = reader.read(name, self.spellings_[name])
@@ -186,12 +186,12 @@ class TableEncoder:
         return matrix
 
 
-def _coded(column: pd.Series) -> tuple[list[str], np.ndarray]:
+def _names_and_codes(column: pd.Series) -> tuple[list[str], np.ndarray]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         names = [cell_text(level) or "" for level in column.cat.categories]
         return names, column.array.codes
-    coded = as_text(column).dictionary_encode()
-    return coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy()
+    distinct, codes = coded(as_text(column))
+    return distinct.to_pylist(), codes
 
 
 def _texts(stored: Stored, name: str) -> list[str]:

@@ -21,7 +21,9 @@ _THINGS = (
 )
 _INDEX_NAME = re.compile(r"unnamed \d+( \d+)?|index|level 0|index level \d+")
 _ID_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier|mrn)|id .*|({_THINGS})id")
-_THING_NAME = re.compile(rf"({_THINGS}) ?(no|nr|num|number|code|name)?|no|nr|idx|key|")
+_THING_NAME = re.compile(
+    rf"({_THINGS}) ?(no|nr|num|number|code|name)?|no|nr|idx|key|name|e ?mail"
+)
 _MEASURE_NAME = re.compile(
     r"(.* )?([xyzt]\d*|age|year|month|week|day|hour|minute|second|time|dose)s?( .*)?"
 )
@@ -31,7 +33,7 @@ _MOST_CODED_LEVELS = 20
 
 
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " nr "))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
@@ -48,11 +50,11 @@ def may_name_id(name: str) -> bool:
 
 def reason_by_name(name: str, cells: Text) -> str | None:
     """Say why a column with the name of an id is no feature, if it is none."""
-    cells = cells.drop_null()
+    n_rows, cells = len(cells), cells.drop_null()
     if not may_name_id(name) or matches(cells, r"^-?\d*[.,]\d*[1-9]\d*$").any():
         return None
     distinct = pc.count_distinct(cells).as_py()
-    if distinct == len(cells):
+    if distinct == n_rows or (distinct == len(cells) and names_id(name)):
         is_index = (
             _INDEX_NAME.fullmatch(_words(name)) and matches(cells, r"^\d+$").all()
         )
@@ -63,7 +65,9 @@ def reason_by_name(name: str, cells: Text) -> str | None:
     many = distinct > _MOST_CODED_LEVELS or distinct > 0.7 * len(cells)
     if names_id(name):
         return REPEATED_ID if many or _words(name) == "id" else None
-    is_person = re.match("patient|subject|participant|respondent", _words(name))
+    is_person = re.match(
+        "patient|subject|participant|respondent|name|e ?mail", _words(name)
+    )
     return REPEATED_ID if many and is_person else None
 
 
@@ -71,7 +75,7 @@ def is_counter(name: str, values: Floats) -> bool:
     """Tell whether numbers go up by one a row, under a name that is no measure's."""
     return bool(
         len(values) >= _FEWEST_ROWS
-        and values[1] - values[0] == 1
+        and float(values[1]) - float(values[0]) == 1
         and values[0] % 1 == 0
         and (values[0] in (0, 1) or len(values) >= 3 * _FEWEST_ROWS)
         and (np.diff(values) == 1).all()
@@ -89,8 +93,10 @@ def reason_by_text(cells: Text) -> str | None:
     n_rows = len(cells)
     cells = cells.drop_null()
     distinct = pc.count_distinct(cells).as_py()
-    if n_rows < _FEWEST_ROWS or distinct < 3 or distinct <= 0.5 * len(cells):
+    if distinct < 3 or distinct <= 0.5 * len(cells):
         return None
+    if n_rows < _FEWEST_ROWS:
+        return FREE_TEXT if matches(cells, r"(\S+\s+){5}").mean() > 0.5 else None
     if matches(cells, r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
         return FREE_TEXT
     if distinct == n_rows:

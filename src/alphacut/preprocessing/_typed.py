@@ -37,13 +37,18 @@ class Typed:
 
 def native_values(column: pd.Series) -> tuple[Floats, str] | None:
     """Give the numbers and kind of a column that is not text, or None."""
+    if isinstance(column, np.ndarray):
+        return column, "number"
     if column.dtype == object:
         column = column.infer_objects()
     code = column.dtype.kind
     if code in "mM":
         return as_days(column), "date" if code == "M" else "number"
     if code in "biuf":
-        values = column.to_numpy(np.float64, na_value=np.nan)
+        as_it_is = isinstance(column.dtype, np.dtype)
+        values = (
+            column.to_numpy() if as_it_is else column.to_numpy(float, na_value=np.nan)
+        )
         return values, "boolean" if code == "b" else "number"
     return None
 
@@ -97,13 +102,11 @@ def type_columns(columns: Mapping[str, pd.Series], hints: Hints) -> Typed:
             known = hints.spellings.get(name, {})
             typed.spellings[name] = Spelling(**{"kind": found[1], **known})
     for name, values in list(typed.values.items()):
-        if isinstance(values, np.ndarray):
-            check_finite(values[:, None], [name])
-            is_number = typed.spellings[name].kind == "number"
-            optional = is_number and name not in keep and len(typed.values) > 1
-            if optional and screening.is_counter(name, values):
-                del typed.values[name], typed.spellings[name]
-                typed.left_out[name] = screening.COUNTER
+        optional = name not in keep and len(typed.values) > 1
+        is_number = typed.spellings[name].kind == "number"
+        if optional and is_number and screening.is_counter(name, values):
+            del typed.values[name], typed.spellings[name]
+            typed.left_out[name] = screening.COUNTER
     return typed
 
 
