@@ -26,7 +26,8 @@ def split_answers(ratings: Ratings) -> tuple[sparse.csr_array, Floats]:
     The lowest degree is what an answer leaves to every class, so ``cat:0.8`` names
     cat with certainty 0.8, and ``?`` names nothing.
     """
-    floor = ratings.answers.min(axis=1, keepdims=True, initial=1.0)
+    has_choice = len(ratings.classes) > 1
+    floor = ratings.answers.min(axis=1, keepdims=True, initial=has_choice)
     named = (ratings.answers - floor) / np.where(floor < 1, 1 - floor, 1)
     return sparse.csr_array(named), 1 - floor[:, 0]
 

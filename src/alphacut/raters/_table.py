@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from alphacut._errors import InputError
-from alphacut._typing import Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.metrics._bootstrap import critical_value, group_codes, wilson_interval
-from alphacut.raters._answers import check_ratings, class_shares, split_answers, summing
+from alphacut.raters._accuracy import Judged, accuracy_variance
+from alphacut.raters._answers import check_ratings, class_shares, summing
 from alphacut.raters._dawid_skene import DawidSkene
 
 # A rater needs this many items or groups that someone else also judged.
@@ -21,10 +21,6 @@ WIDEST_INTERVAL = 0.7
 # A confusion is usual if it is expected to have happened this often.
 FEWEST_CONFUSED = 3
 MOST_CONFUSIONS = 3
-# Raters' errors are coupled within blocks of this many, the busiest first.
-BLOCK = 400
-# Even where the answers say nothing, an accuracy's log-odds vary no more than this.
-LOG_ODDS_VARIANCE = 4.0
 
 
 class Confusion(NamedTuple):
@@ -38,76 +34,7 @@ class Confusion(NamedTuple):
         return f"says {self.answer} for {self.share:.0%} of {self.true}"
 
 
-class _Answers:
-    """The answers that name anything, beside the items' class probabilities."""
-
-    def __init__(self, ratings: Ratings, proba: Floats) -> None:
-        self.distinct, certainty = split_answers(ratings)
-        said = certainty[ratings.answer] > 0
-        self.item, self.rater = ratings.item[said], ratings.rater[said]
-        self.answer, self.weight = ratings.answer[said], ratings.weight[said]
-        self.proba, self.n_raters = proba, len(ratings.raters)
-        self.named = self.distinct[self.answer].tocoo()
-        self.named_proba = proba[self.item[self.named.row], self.named.col]
-        self.right = np.bincount(
-            self.named.row, self.named.data * self.named_proba, len(self.item)
-        )
-        self.votes = self.total(1.0)
-        self.accuracy = self.mean(self.right)
-
-    def total(self, values: Floats | float) -> Floats:
-        return np.bincount(self.rater, self.weight * values, self.n_raters)
-
-    def mean(self, values: Floats) -> Floats:
-        return self.total(values) / np.where(self.votes > 0, self.votes, np.nan)
-
-    def by_rater(self, values: Floats, column: Ints) -> sparse.csr_array:
-        """Add up weighted values of the answers in a raters x columns matrix."""
-        shape = self.n_raters, column.max(initial=0) + 1
-        return sparse.csr_array((self.weight * values, (self.rater, column)), shape)
-
-
-def _accuracy_variance(answers: _Answers, group: Ints, is_estimated: Floats) -> Floats:
-    """Return the variance of each accuracy, given that the true classes are unknown.
-
-    Overrating one rater shifts the recovered labels their way, which moves every
-    estimate again. A sandwich variance follows that feedback to its end: the bread is
-    the information that is left once the labels' own uncertainty is subtracted.
-    """
-    named, n_classes = answers.named, answers.proba.shape[1]
-    accuracy = np.nan_to_num(answers.accuracy)
-    spread = np.maximum(accuracy * (1 - accuracy), 1e-12)
-    residuals = answers.right - accuracy[answers.rater]
-    by_group = answers.by_rater(residuals, group[answers.item])
-    by_item = answers.by_rater(answers.right, answers.item)
-    cell, _ = pd.factorize(answers.item[named.row] * np.int64(n_classes) + named.col)
-    values = answers.weight[named.row] * named.data * np.sqrt(answers.named_proba)
-    by_cell = sparse.csr_array(
-        (values, (answers.rater[named.row], cell)),
-        (answers.n_raters, cell.max(initial=0) + 1),
-    )
-
-    variance = np.empty(answers.n_raters)
-    busiest = np.argsort(-answers.votes, kind="stable")
-    for block in np.split(busiest, range(BLOCK, len(busiest), BLOCK)):
-        meat, cells, items = (
-            (rows[block] @ rows[block].T).toarray()
-            for rows in (by_group, by_cell, by_item)
-        )
-        complete = answers.votes[block] * spread[block] + 1 / LOG_ODDS_VARIANCE
-        scale = is_estimated[block] / np.sqrt(complete)
-        missing, directions = np.linalg.eigh((cells - items) * np.outer(scale, scale))
-        # Sampling noise can put the missing share of the information above all of it.
-        least = 1 / (LOG_ODDS_VARIANCE * (complete @ directions**2))
-        feedback = (directions / np.maximum(1 - missing, least)) @ directions.T
-        feedback *= np.sqrt(complete[:, None] / complete)
-        variance[block] = np.einsum("rs,rs->r", feedback @ meat, feedback)
-    return variance / np.maximum(answers.votes, 1) ** 2
-
-
-def _usual_confusions(
-    answers: _Answers, classes: list[object]
-) -> list[list[Confusion]]:
+def _usual_confusions(answers: Judged, classes: list[object]) -> list[list[Confusion]]:
     shares = class_shares(answers.distinct)[answers.answer].tocoo()
     key = answers.rater[shares.row] * np.int64(len(classes)) + shares.col
     pair, pairs = pd.factorize(key)
@@ -177,15 +104,20 @@ def rater_table(
         raise InputError(
             f"label_proba has shape {proba.shape}; the ratings have {ratings.shape}."
         )
-    group, answers = group_codes(groups, len(ratings)), _Answers(ratings, proba)
+    group, answers = group_codes(groups, len(ratings)), Judged(ratings, proba)
     is_known = ~np.isnan(ratings.known_accuracy)
 
     opinions = np.bincount(answers.item, answers.weight, len(ratings))
     is_checked = ((opinions > 1 + 1e-9) | (ratings.settled >= 0))[answers.item]
-    n_checked = (answers.by_rater(is_checked, group[answers.item]) > 0).sum(axis=1)
-    variance = _accuracy_variance(answers, group, ~is_known * 1.0)
+    checked = pd.unique(
+        (group[answers.item] * answers.n_raters + answers.rater)[is_checked]
+    )
+    n_checked = np.bincount(checked % answers.n_raters, minlength=answers.n_raters)
+    variance = accuracy_variance(answers, group, ~is_known)
     spread = answers.accuracy * (1 - answers.accuracy)
     rows = np.clip(spread / np.maximum(variance, 1e-20), 1e-3, answers.votes + 1e-3)
+    # A flawless record has no variance to go by.
+    rows = np.where(spread < 1e-9, np.maximum(n_checked, 1), rows)
     low, high = wilson_interval(
         answers.accuracy, rows, critical_value(level, n_checked)
     )

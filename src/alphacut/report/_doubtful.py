@@ -21,7 +21,7 @@ def _given(labels: Labels) -> list[list[tuple[str, str]]]:
     texts = FuzzyLabels(labels.answers[distinct], labels.classes).to_text()
     rows: list[list[tuple[str, str]]] = [[] for _ in range(len(labels))]
     for item, rater, said in zip(labels.item, labels.rater, answer, strict=True):
-        rows[item].append((str(labels.raters[rater]), texts[said]))
+        rows[item].append((f"{labels.raters[rater]}:", texts[said]))
     for row in rows:
         if len(row) > MOST_LISTED:
             tally = pd.Series([text for _, text in row]).value_counts()

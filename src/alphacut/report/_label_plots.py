@@ -1,4 +1,4 @@
-"""Plots of labels and raters. Each draws on `ax`, or on a new figure, and returns it."""
+"""Plots of labels and raters. Each draws on `ax` or a new figure, and returns it."""
 
 import numpy as np
 import pandas as pd

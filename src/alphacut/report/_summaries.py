@@ -169,7 +169,7 @@ def diagnose(findings: Findings) -> Diagnosis | None:
         `alphacut.metrics.diagnostics`. `against` names the reference in words, `n_rows`
         and `share` say how much of the data it is, and `flatters` that it leaves out
         the hard rows. `reference` holds its class names, `confusion` counts the
-        predictions for each, and `grade_distance` is their mean miss if they are ordered.
+        predictions for each, and `grade_distance` is their mean miss in grades.
 
     Examples
     --------
