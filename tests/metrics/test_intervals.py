@@ -30,7 +30,7 @@ def test_no_constant_on_a_grid_beats_the_best():
 
 def test_intervals_open_on_one_side_have_a_finite_constant():
     assert ours.best_constant_value(["1+", "4+"]) == 4
-    with pytest.raises(InputError, match="No row is labelled"):
+    with pytest.raises(InputError, match="Nothing to score"):
         ours.best_constant_value(["?"])
 
 

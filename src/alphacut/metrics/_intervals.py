@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from alphacut._errors import InputError
 from alphacut._typing import Floats
 from alphacut.labels import Intervals, as_intervals
 from alphacut.losses._interval import interval_loss, loss_and_slope
-from alphacut.metrics._classes import mean_of_rows
+from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 
 
@@ -111,13 +110,8 @@ def best_constant_value(y: Any, *, sample_weight: ArrayLike | None = None) -> fl
     2.0
     """
     targets: Intervals = as_intervals(y)
-    weights = (
-        np.ones(len(targets)) if sample_weight is None else np.asarray(sample_weight)
-    )
-    counts = targets.is_labelled & (weights > 0)
-    if not counts.any():
-        raise InputError("No row is labelled, so there is nothing to score.")
-    targets, weights = targets[counts], weights[counts]
+    weights = scoring_weights(targets.is_labelled, sample_weight)
+    targets, weights = targets[weights > 0], weights[weights > 0]
     ends = [targets.lower.max(), targets.upper.min()]
     if ends[0] <= ends[1]:
         return float(np.mean(ends, where=np.isfinite(ends)))

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from alphacut._typing import Floats, Ints
 from alphacut.labels import as_rankings
 from alphacut.losses._kendall import kendall_loss, matched
-from alphacut.metrics._classes import mean_of_rows
+from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 
 
@@ -68,9 +68,7 @@ def best_constant_ranking(y: Any, *, sample_weight: ArrayLike | None = None) -> 
     [3, 1, 2]
     """
     y = as_rankings(y)
-    weights = np.divide(
-        1 if sample_weight is None else sample_weight, np.maximum(y.n_pairs, 1)
-    )
+    weights = scoring_weights(y.is_labelled, sample_weight) / np.maximum(y.n_pairs, 1)
     wins = np.array([weights @ (p[:, None] < y.positions) for p in y.positions.T])
     lead = wins - wins.T
     order = np.argsort(-lead.sum(axis=1), kind="stable").tolist()

@@ -1,0 +1,273 @@
+"""Ranking by pairwise comparison: one classifier for each pair of labels."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
+
+from alphacut._errors import InputError
+from alphacut._limits import check_size
+from alphacut._progress import progress
+from alphacut._state import State, Stored
+from alphacut._typing import Floats, Ints, Seed
+from alphacut.engines.forest import (
+    Forest,
+    ForestSettings,
+    bin_features,
+    grow_classifier,
+)
+from alphacut.metrics._bootstrap import group_codes
+from alphacut.rank._audit import Audit
+from alphacut.rank._base import Ranker, positions_of
+
+_MOST_LABELS = 200
+_MOST_TREE_ROWS = 2e9
+_FEWEST_FEATURES = 8
+
+# From a pair's weighted losses and wins and a seed, to a model and held-out chances.
+_Learn = Callable[[Floats, int], tuple[Any, Any]]
+
+
+class PairwiseRanker(Ranker):
+    """Learn which label of each pair comes first, and rank by the summed chances.
+
+    A pair learns from the rows that put it in order. If it always came out one way it
+    gets that smoothed frequency, and if it was never seen it gets a half, so that the
+    other pairs decide.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        Trees in each pair's forest.
+    estimator : classifier, optional
+        Any scikit-learn classifier to use in place of the forest.
+    max_features : {"auto", "sqrt", "log2"}, int, float or None, default="auto"
+        Features tried at each split. "auto" is the square root, but at least 8.
+    min_samples_leaf : int, default=1
+    random_thresholds : bool, default=True
+        Whether to try one random threshold a feature, as extra-trees do.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads. They do not change the result.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_labels,)
+    unseen_pairs_ : list of tuple
+        The pairs of labels that no training row put in order.
+    held_out_ : ndarray of shape (n_samples, n_labels)
+        Each training row's positions, predicted without its own ranking or its
+        group's. This and the next three are set only with the built-in forest.
+    recovered_ : ndarray of shape (n_samples, n_labels)
+        The complete ranking that extends the row's own and is nearest to that.
+    confidence_ : ndarray of shape (n_samples,)
+        The expected share of the recovered pairs that are right, if the row's are.
+    doubt_ : ndarray of shape (n_samples,)
+        The held-out chance that a pair that the row orders is the wrong way round.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1]] * 10, ["a>b", "c>b", "b>c", "b>a"] * 5
+    >>> PairwiseRanker(random_state=0).fit(X, y).predict_rankings([[0], [1]]).to_text()
+    ['a>b>c', 'c>b>a']
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        estimator: Any = None,
+        *,
+        max_features: str | float | None = "auto",
+        min_samples_leaf: int = 1,
+        random_thresholds: bool = True,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.estimator = estimator
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.random_thresholds = random_thresholds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Fit to `Rankings`, a matrix of positions, or text such as ``a>c>b``.
+
+        Rows that share a value of `groups` are held out together.
+        """
+        features, rankings, weights = self._fit_inputs(X, y, sample_weight)
+        n_labels = len(self.labels_)
+        instead = "KNeighborsRanker (--method knn)"
+        check_size("PairwiseRanker", n_labels, _MOST_LABELS, "labels", instead)
+        if self.estimator is None:
+            size = float(rankings.n_pairs.sum()) * self.n_estimators
+            unit = "ordered pairs × trees"
+            check_size(
+                "PairwiseRanker",
+                size,
+                _MOST_TREE_ROWS,
+                unit,
+                f"fewer trees, or {instead}",
+            )
+            codes = None if groups is None else group_codes(groups, len(rankings))
+            learn = self._forest_learner(features, codes)
+        else:
+            learn = self._estimator_learner(features, sample_weight is not None)
+        pairs = self._pairs()
+        seeds = check_random_state(self.random_state).randint(2**31, size=len(pairs))
+        weights /= weights[weights > 0].mean()
+
+        def fit_pair(pair: tuple[int, int], seed: int) -> tuple[Any, Any]:
+            first, second = rankings.positions[:, pair].T
+            outcomes = (
+                np.column_stack([first > second, first < second]) * weights[:, None]
+            )
+            losses, wins = outcomes.sum(axis=0)
+            if losses and wins:
+                return learn(outcomes, seed)
+            # Laplace's rule, with and without each row's own outcome.
+            others = (wins - outcomes[:, 1] + 1) / (wins + losses - outcomes.sum(1) + 2)
+            return float((wins + 1) / (wins + losses + 2)), others
+
+        self._models = []
+        audit = Audit(rankings) if self.estimator is None else None
+        with progress("Comparing labels", len(pairs)) as advance:
+            fits = self._in_order(fit_pair, pairs, seeds)
+            for pair, (model, held_out) in zip(pairs, fits, strict=True):
+                self._models.append(model)
+                if audit:
+                    audit.add(pair, held_out)
+                advance()
+        if audit:
+            self.held_out_, self.recovered_, self.confidence_, self.doubt_ = (
+                audit.finish()
+            )
+        return self
+
+    def _forest_learner(self, features: Floats, groups: Ints | None) -> _Learn:
+        binned = bin_features(features, self.n_jobs)
+        tried = self.max_features
+        if tried == "auto":
+            tried = max(_FEWEST_FEATURES, int(np.sqrt(features.shape[1])))
+        settings = ForestSettings(
+            self.n_estimators,
+            tried,
+            min_samples_leaf=self.min_samples_leaf,
+            random_thresholds=self.random_thresholds,
+        )
+
+        def learn(outcomes: Floats, seed: int) -> tuple[Any, Floats]:
+            forest = grow_classifier(
+                binned,
+                outcomes,
+                settings,
+                sample_weight=outcomes.sum(axis=1),
+                groups=groups,
+                random_state=seed,
+            )
+            held_out = forest.predict(features, out_of_bag=True)[:, 1]
+            return replace(forest, in_bag=None), np.nan_to_num(held_out, nan=0.5)
+
+        return learn
+
+    def _estimator_learner(self, features: Floats, is_weighted: bool) -> _Learn:
+        if is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
+            raise InputError(
+                f"{type(self.estimator).__name__} takes no sample_weight; "
+                "leave the weights out, or choose another estimator."
+            )
+
+        def learn(outcomes: Floats, seed: int) -> tuple[Any, None]:
+            model = clone(self.estimator)
+            unseeded = [
+                name
+                for name, value in model.get_params().items()
+                if name.endswith("random_state") and value is None
+            ]
+            model.set_params(**dict.fromkeys(unseeded, int(seed)))
+            rows = outcomes.any(axis=1)
+            extra = {"sample_weight": outcomes[rows].sum(axis=1)} if is_weighted else {}
+            model.fit(features[rows], outcomes[rows].argmax(axis=1), **extra)
+            return model, None
+
+        return learn
+
+    def predict_scores(self, X: Any) -> Floats:
+        """Return, for each row and label, how many others it is expected to beat."""
+        features = self._features(X)
+        scores = np.zeros((len(features), len(self.labels_)))
+        chances = self._in_order(partial(_chance, features), self._models)
+        for (first, second), chance in zip(self._pairs(), chances, strict=True):
+            scores[:, first] += chance
+            scores[:, second] += 1 - chance
+        return scores
+
+    def predict(self, X: Any) -> Ints:
+        """Return rows × labels positions, in the order of `labels_`; 1 is best."""
+        return positions_of(self.predict_scores(X))
+
+    @property
+    def unseen_pairs_(self) -> list[tuple[Any, Any]]:
+        """The pairs of labels that no training row put in order."""
+        names = itertools.combinations(self.labels_.tolist(), 2)
+        return [
+            pair
+            for pair, model in zip(names, self._models, strict=True)
+            if model == 0.5
+        ]
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        return list(itertools.combinations(range(len(self.labels_)), 2))
+
+    def _in_order(self, work: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+        threads = Parallel(self.n_jobs, require="sharedmem", return_as="generator")
+        return threads(map(delayed(work), *arguments))
+
+    def _export(self) -> State:
+        if self.estimator is not None:
+            raise InputError(
+                "A model file holds no code, so it cannot hold your own estimator. "
+                "Leave estimator at None, or save the model with joblib.dump."
+            )
+        pairs = [
+            {"chance": model}
+            if isinstance(model, float)
+            else {"forest": model.to_state()}
+            for model in self._models
+        ]
+        return {"labels": self.labels_.tolist(), "pairs": pairs}
+
+    def _restore(self, stored: Stored) -> None:
+        self._restore_labels(stored)
+        parts = stored.parts("pairs")
+        stored.require(len(parts) == math.comb(len(self.labels_), 2), "lacks a pair")
+        self._models = [
+            Forest.from_state(
+                part.part("forest"), n_features=self._n_encoded, n_classes=2
+            )
+            if part.has("forest")
+            else part.number("chance", 0, 1)
+            for part in parts
+        ]
+
+
+def _chance(features: Floats, model: Any) -> Floats | float:
+    """Return the chance that a pair's first label comes first."""
+    if isinstance(model, float):
+        return model
+    if isinstance(model, Forest):
+        return model.predict(features)[:, 1]
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(features)[:, 1]
+    return model.predict(features)

@@ -1,0 +1,199 @@
+"""The default regressor: linear, kernel and forest models, blended out of sample."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from alphacut._progress import progress
+from alphacut._state import State, Stored
+from alphacut._typing import Floats, Seed
+from alphacut.engines._censored_linear import check_design
+from alphacut.engines._censored_normal import observe, surprise
+from alphacut.engines.kernel_ridge import Geometry, Landmarks
+from alphacut.labels import Intervals
+from alphacut.metrics._bootstrap import group_codes
+from alphacut.regress._base import IntervalRegressor
+from alphacut.regress._members import (
+    SEARCH_RANK,
+    Member,
+    Task,
+    blend,
+    forest_member,
+    kernel_members,
+    linear_members,
+)
+from alphacut.regress._reading import Reading, choose_reading
+from alphacut.regress._views import Views
+from alphacut.regress._warp import Warp
+
+
+class AutoRegressor(IntervalRegressor):
+    """Predict the hidden value behind intervals, with nothing to tune.
+
+    Each label is the event that a value with normal errors fell in its interval.
+    Unlike the optimistic loss, that likelihood is not flat inside an interval, and it
+    says how far beyond an open end a value lies. Linear models, two kernel models and
+    a forest each predict every row without its own label, and are blended by the
+    likelihood of those predictions. The same test finds a skewed scale, and intervals
+    that are centred on the value.
+
+    Parameters
+    ----------
+    keep_rows : bool, default=True
+        Whether to use kernel models, which hold up to 800 training rows' features.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads for the forest. They do not change the result.
+
+    Attributes
+    ----------
+    held_out_ : ndarray of shape (n_samples,)
+        Each training row's prediction, made without its own label or its group's.
+    recovered_ : ndarray of shape (n_samples,)
+        That prediction joined with the row's label. It lies inside the interval.
+    confidence_ : ndarray of shape (n_samples,)
+        1 less the recovered value's standard deviation over that of all values.
+    doubt_ : ndarray of shape (n_samples,)
+        From 0 to 1: how surely the held-out prediction lies to one side of the label.
+    blend_ : dict
+        The weights of the "linear", "kernel" and "forest" models.
+
+    Examples
+    --------
+    >>> X = np.arange(60.0).reshape(-1, 1)
+    >>> y = ["<20"] * 20 + ["20-30"] * 10 + ["30-40"] * 10 + ["40+"] * 20
+    >>> model = AutoRegressor(random_state=0).fit(X, y)
+    >>> bool(model.predict([[55]])[0] > 45), bool(20 <= model.recovered_[25] <= 30)
+    (True, True)
+    """
+
+    _failed_checks: ClassVar[dict[str, str]] = dict.fromkeys(
+        [
+            "check_sample_weight_equivalence_on_dense_data",
+            "check_sample_weight_equivalence_on_sparse_data",
+        ],
+        "A weighted row is held out whole, while copies of a row predict each other.",
+    )
+
+    def __init__(
+        self,
+        *,
+        keep_rows: bool = True,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.keep_rows = keep_rows
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Fit to `Intervals`, numbers, text, or two columns of ends.
+
+        Rows that share a value of `groups` are held out together.
+        """
+        features, targets, weights = self._fit_inputs(X, y, sample_weight)
+        used = weights > 0
+        check_design("AutoRegressor", int(used.sum()), features.shape[1])
+        codes = None if groups is None else group_codes(groups, len(targets))[used]
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        self._views = Views.fit(features[used], weights[used])
+        views = self._views.transform(features[used])
+        task = Task(views, targets[used], weights[used], codes, seed)
+        self._warp, labels = self._choose_reading(task).apply(task.y, task.weights)
+
+        latent = np.empty(len(targets))
+        latent[used] = self._fit_members(replace(task, y=labels))
+        if not used.all():
+            latent[~used] = self._predict_latent(features[~used])
+        self._recover(targets, labels, latent, used)
+        return self
+
+    def _choose_reading(self, task: Task) -> Reading:
+        sample = task.sample()
+        features = sample.views["tempered"]
+        landmarks = Landmarks(
+            features, Geometry.gaussian(features), SEARCH_RANK, task.seed
+        )
+        designs = [landmarks.transform(features)]
+        if features.shape[1] <= SEARCH_RANK:
+            designs.append(sample.views["standard"])
+        return choose_reading(designs, sample.y, sample.weights)
+
+    def _fit_members(self, task: Task) -> Floats:
+        """Fit and blend the models; return the blend's held-out predictions."""
+        found = []
+        with progress("Fitting models", 3 + 2 * self.keep_rows) as advance:
+            for family in (linear_members, kernel_members)[: 1 + self.keep_rows]:
+                for member in family(task):
+                    found.append(member)
+                    advance()
+            # A flexible model would pass a row's label into its neighbours' values,
+            # and so back into the forest's held-out prediction of that row.
+            _, mean, noise = blend(task, [held_out for _, held_out in found[:2]])
+            values = observe(task.y, mean, noise).mean
+            found.append(forest_member(task, values, self.n_jobs))
+        shares, mean, self._noise = blend(task, [held_out for _, held_out in found])
+        self._members = [
+            replace(member, weight=float(share))
+            for (member, _), share in zip(found, shares, strict=True)
+            if share > 0
+        ]
+        return mean
+
+    def _recover(
+        self, given: Intervals, read: Intervals, latent: Floats, used: Any
+    ) -> None:
+        whole = given.map(self._warp.forward)
+        posterior = observe(whole, latent, self._noise)
+        posterior.mean[used] = observe(read, latent[used], self._noise).mean
+        self.held_out_ = self._warp.mean(latent, self._noise)
+        recovered = np.where(
+            given.is_labelled, self._warp.backward(posterior.mean), self.held_out_
+        )
+        self.recovered_ = np.clip(recovered, *given.alpha_cut(0))
+        overall = latent[used].var() + self._noise
+        self.confidence_ = np.clip(1 - np.sqrt(posterior.variance / overall), 0, 1)
+        self.doubt_ = surprise(whole, latent, self._noise)
+
+    def predict(self, X: Any) -> Floats:
+        """Return the expected value of each row."""
+        latent = self._predict_latent(self._features(X))
+        return self._warp.mean(latent, self._noise)
+
+    def _predict_latent(self, features: Floats) -> Floats:
+        views = self._views.transform(features)
+        return np.sum(
+            [member.predict(views, self.n_jobs) for member in self._members], axis=0
+        )
+
+    @property
+    def blend_(self) -> dict[str, float]:
+        """The weights of the "linear", "kernel" and "forest" models."""
+        weights = dict.fromkeys(["linear", "kernel", "forest"], 0.0)
+        for member in self._members:
+            weights[member.kind] += member.weight
+        return weights
+
+    @property
+    def _holds_rows(self) -> bool:  # type: ignore[override]
+        return self.blend_["kernel"] > 0
+
+    def _export(self) -> State:
+        return {
+            "views": self._views.to_state(),
+            "scale": self._warp.to_state(),
+            "noise": self._noise,
+            "members": [member.to_state() for member in self._members],
+        }
+
+    def _restore(self, stored: Stored) -> None:
+        self._views = Views.from_state(stored.part("views"), self._n_encoded)
+        self._warp = Warp.from_state(stored.part("scale"))
+        self._noise = stored.number("noise", 0)
+        parts = stored.parts("members")
+        stored.require(parts, "has no members")
+        self._members = [Member.from_state(part, self._n_encoded) for part in parts]

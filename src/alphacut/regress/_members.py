@@ -1,0 +1,194 @@
+"""The models that AutoRegressor blends, each with its held-out predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize
+
+from alphacut._state import State, Stored
+from alphacut._typing import Floats, Ints
+from alphacut.engines._censored_linear import CensoredFit, fit_censored
+from alphacut.engines._censored_normal import observe, pulls
+from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Landmarks
+from alphacut.labels import Intervals
+from alphacut.regress._reading import search_rows
+from alphacut.regress._views import VIEWS
+
+SEARCH_RANK = 200
+# Past this many columns, weighing each one costs more than the rest of the fit.
+_MOST_WEIGHED_COLUMNS = 300
+_PROBE_ROWS = 150
+
+
+@dataclass(frozen=True)
+class Member:
+    """A fitted model, the view of the features that it reads, and its weight."""
+
+    model: KernelRidge | Forest | Floats
+    view: str
+    weight: float = 1.0
+
+    @property
+    def kind(self) -> str:
+        """The model's family: "linear", "kernel" or "forest"."""
+        if isinstance(self.model, np.ndarray):
+            return "linear"
+        return "forest" if isinstance(self.model, Forest) else "kernel"
+
+    def predict(self, views: dict[str, Floats], n_jobs: int | None) -> Floats:
+        """Return the member's term of the blend."""
+        features = views[self.view]
+        if isinstance(self.model, Forest):
+            return self.weight * self.model.predict(features, n_jobs=n_jobs)
+        if isinstance(self.model, KernelRidge):
+            return self.weight * self.model.predict(features)[:, 0]
+        return self.weight * (features @ self.model[:-1] + self.model[-1])
+
+    def to_state(self) -> State:
+        """Return what a model file stores."""
+        model = (
+            self.model if isinstance(self.model, np.ndarray) else self.model.to_state()
+        )
+        return {
+            "kind": self.kind,
+            "view": self.view,
+            "weight": self.weight,
+            "model": model,
+        }
+
+    @classmethod
+    def from_state(cls, stored: Stored, n_features: int) -> "Member":
+        """Rebuild from a model file."""
+        kind = stored.text("kind", ["linear", "kernel", "forest"])
+        model: KernelRidge | Forest | Floats
+        if kind == "linear":
+            model = stored.array("model", np.float64, (n_features + 1,))
+        elif kind == "kernel":
+            model = KernelRidge.from_state(stored.part("model"), n_features, 1)
+        else:
+            model = Forest.from_state(
+                stored.part("model"), n_features=n_features, n_classes=0
+            )
+        view = stored.text("view", VIEWS if kind == "forest" else VIEWS[1:])
+        return cls(model, view, stored.number("weight", 0, 2))
+
+
+@dataclass(frozen=True)
+class Task:
+    """Training rows, with their labels on the normal scale."""
+
+    views: dict[str, Floats]
+    y: Intervals
+    weights: Floats
+    groups: Ints | None
+    seed: int
+
+    def sample(self) -> "Task":
+        """Return the rows on which settings are chosen."""
+        rows = search_rows(len(self.y), self.seed)
+        groups = None if self.groups is None else self.groups[rows]
+        views = {name: view[rows] for name, view in self.views.items()}
+        return Task(views, self.y[rows], self.weights[rows], groups, self.seed)
+
+
+def linear_members(task: Task) -> Iterator[tuple[Member, Floats]]:
+    """Yield a ridge model, and one that mutes columns and tempers their tails."""
+    sparse = task.views["given"].shape[1] <= min(_MOST_WEIGHED_COLUMNS, len(task.y) / 2)
+    for view, is_sparse in (("standard", False), ("tempered", sparse)):
+        fit = fit_censored(
+            task.views[view], task.y, task.weights, task.groups, sparse=is_sparse
+        )
+        yield Member(np.append(fit.slopes, fit.intercept), view), fit.held_out
+
+
+def kernel_members(task: Task) -> Iterator[tuple[Member, Floats]]:
+    """Yield a smooth and a rough kernel model, with learned weights for the columns."""
+    sample = task.sample()
+    features = sample.views["tempered"]
+    rank = int(np.clip(np.sqrt(1e10 / len(task.y)), 100, 800))
+    for geometry in (Geometry.gaussian(features), Geometry.laplace(features)):
+        model, fit = _fit_kernel(sample, geometry, SEARCH_RANK)
+        weighs = 1 < features.shape[1] <= _MOST_WEIGHED_COLUMNS
+        for width in (1.0, 0.5, 0.25):
+            scale = _relevance(model, features) if weighs else model.geometry.scale
+            geometry = replace(geometry, scale=scale).sized(features, width)
+            trial = _fit_kernel(sample, geometry, SEARCH_RANK, fit)
+            if trial[1].log_likelihood > fit.log_likelihood:
+                model, fit = trial
+            elif width < 1:
+                break
+        if len(task.y) > SEARCH_RANK:
+            start = fit if len(sample.y) == len(task.y) else None
+            model, fit = _fit_kernel(task, model.geometry, rank, start)
+        yield Member(model, "tempered"), fit.held_out
+
+
+def _fit_kernel(
+    task: Task, geometry: Geometry, rank: int, start: CensoredFit | None = None
+) -> tuple[KernelRidge, CensoredFit]:
+    features = task.views["tempered"]
+    landmarks = Landmarks(features, geometry, rank, task.seed)
+    design = landmarks.transform(features)
+    fit = fit_censored(design, task.y, task.weights, task.groups, start=start)
+    return landmarks.model(fit.slopes[:, None], np.array([fit.intercept])), fit
+
+
+def _relevance(model: KernelRidge, features: Floats) -> Floats:
+    """Weigh each column by how far predictions move when it is shuffled."""
+    probe = np.random.default_rng(0).permutation(features)[:_PROBE_ROWS]
+    usual = model.predict(probe)
+    moves = np.empty(probe.shape[1])
+    for column in range(len(moves)):
+        shuffled = probe.copy()
+        shuffled[:, column] = np.roll(probe[:, column], 1)
+        moves[column] = np.mean((model.predict(shuffled) - usual) ** 2)
+    return (moves / (moves.mean() + 1e-300) + 1e-3) ** 0.4
+
+
+def forest_member(
+    task: Task, values: Floats, n_jobs: int | None
+) -> tuple[Member, Floats]:
+    """Return extra-trees on values that lie inside the intervals."""
+    features = task.views["given"]
+    # Larger leaves on long tables bound the model's size.
+    leaf = 2 + len(values) // 50_000
+    forest = grow_regressor(
+        bin_features(features, n_jobs),
+        values,
+        ForestSettings(100, 0.5, min_samples_leaf=leaf, random_thresholds=True),
+        sample_weight=task.weights,
+        groups=task.groups,
+        random_state=task.seed,
+        n_jobs=n_jobs,
+    )
+    held_out = forest.predict(features, out_of_bag=True, n_jobs=n_jobs)
+    return Member(forest, "given"), np.nan_to_num(held_out)
+
+
+def blend(task: Task, held_out: list[Floats]) -> tuple[Floats, Floats, float]:
+    """Return the likeliest weights, their prediction, and its error variance."""
+    predictions = np.column_stack(held_out)
+    rows = slice(None, None, -(-len(task.y) // 50_000))
+    table, y, count = predictions[rows], task.y[rows], len(held_out)
+    weights = task.weights[rows] / task.weights[rows].sum()
+
+    def cost(point: Floats) -> tuple[float, Floats]:
+        shares, noise = point[:-1] / point[:-1].sum(), np.exp(point[-1])
+        mean = table @ shares
+        posterior = observe(y, mean, noise)
+        slope, bend = pulls(posterior, mean, noise)
+        by_share = (weights * slope) @ (table - mean[:, None]) / point[:-1].sum()
+        by_noise = noise * weights @ (slope**2 - bend) / 2
+        # A weak prior, for labels that say nothing about the noise.
+        stray = (point[-1] + 1) / len(weights) / 4
+        total = stray * (point[-1] + 1) / 2 - weights @ posterior.log_likelihood
+        return total, np.append(-by_share, stray - by_noise)
+
+    start = np.append(np.full(count, 1 / count), -1)
+    bounds = [(1e-6, 1)] * count + [(-14, 4)]
+    best = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    shares = np.where(best[:-1] > 0.02 * best[:-1].sum(), best[:-1], 0)
+    shares /= shares.sum()
+    return shares, predictions @ shares, float(np.exp(best[-1]))

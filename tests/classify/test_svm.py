@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from alphacut import FuzzyLabels, FuzzySVC, InputError, load, save
+from alphacut.engines._fuzzy_svm import Problem, Solver
+from alphacut.losses._margin import fuzzy_margin_loss
+
+
+def two_clouds(n=200, flipped=0.0):
+    rng = np.random.default_rng(0)
+    truth = np.arange(n) % 2
+    X = scale(rng.normal(size=(n, 2)) + np.outer(truth, [3, 1]))
+    return X, truth ^ (rng.random(n) < flipped), truth
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "poly", "sigmoid"])
+def test_precise_labels_give_the_ordinary_svm(kernel, tmp_path):
+    X, y, _ = two_clouds(flipped=0.1)
+    save(FuzzySVC(kernel=kernel).fit(X, y), tmp_path / "model")
+    expected = SVC(kernel=kernel).fit(X, y).decision_function(X)
+    assert load(tmp_path / "model").decision_function(X) == pytest.approx(
+        expected, abs=0.03
+    )
+
+
+def test_owsvm_is_one_reweighted_fit():
+    X, y, _ = two_clouds(flipped=0.2)
+    weights = 1 / (1 + np.abs(SVC().fit(X, y).decision_function(X)))
+    expected = SVC().fit(X, y, weights).decision_function(X)
+    assert FuzzySVC("owsvm").fit(X, y).decision_function(X) == pytest.approx(
+        expected, abs=0.01
+    )
+
+
+def test_rsvm_is_the_svm_of_the_rows_that_it_keeps():
+    X, y, _ = two_clouds(flipped=0.2)
+    decisions = (
+        FuzzySVC("rsvm", gamma=0.5, truncation=-0.5).fit(X, y).decision_function(X)
+    )
+    kept = (2 * y - 1) * decisions >= -0.5
+    assert 20 < np.sum(~kept) < 70
+    expected = SVC(gamma=0.5).fit(X[kept], y[kept]).decision_function(X)
+    assert decisions == pytest.approx(expected, abs=0.01)
+
+
+def test_relabelling_never_raises_the_generalised_hinge():
+    X, y, _ = two_clouds(flipped=0.3)
+    signs, ones = 2.0 * y - 1, np.ones(200)
+    problem = Problem(
+        Solver(X, 1.0, {"kernel": "rbf"}), np.arange(200), signs, ones, ones
+    )
+    machine = problem.weighted(ones)
+    trust = 1 / (1 + np.abs(problem.decide(machine)))
+    objectives = []
+    for _ in range(5):
+        decisions = problem.decide(machine)
+        norm = machine.coefficients @ (decisions[machine.rows] - machine.intercept)
+        objectives.append(norm / 2 + fuzzy_margin_loss(signs * decisions, trust).sum())
+        machine = problem.relabelled(trust, np.sign(decisions))
+    assert (np.diff(objectives) < 1e-2).all()
+    assert objectives[-1] < objectives[0] - 0.5
+
+
+@pytest.mark.parametrize("method", ["flsvm", "owsvm", "rsvm"])
+def test_robust_methods_see_through_flipped_labels(method):
+    X, y, truth = two_clouds(flipped=0.3)
+    assert FuzzySVC(method, kernel="linear").fit(X, y).score(X, truth) > 0.9
+
+
+def test_unlabelled_rows_move_the_boundary_into_the_gap():
+    rng = np.random.default_rng(0)
+    truth = np.arange(200) % 2
+    X = np.column_stack([truth + rng.normal(0, 0.1, 200), rng.normal(size=200)])
+    X[:2, 1] = -0.8, 0.8
+    y = FuzzyLabels.from_labels([0, 1] + [None] * 198)
+    assert FuzzySVC("rsvm", kernel="linear").fit(X, y).score(X, truth) < 0.97
+    assert FuzzySVC(kernel="linear").fit(X, y).score(X, truth) == 1
+
+
+def test_pairs_of_classes_are_enough_to_tell_three_apart():
+    X, truth = load_wine(return_X_y=True)
+    other = (truth + np.random.default_rng(0).integers(1, 3, len(truth))) % 3
+    y = FuzzyLabels.from_sets(np.eye(3)[truth] + np.eye(3)[other])
+    assert FuzzySVC().fit(X, y).score(X, truth) > 0.9
+
+
+def test_bad_settings_and_sizes_are_refused():
+    with pytest.raises(InputError, match="C is 0"):
+        FuzzySVC(C=0).fit([[0], [1]], [0, 1])
+    with pytest.raises(InputError, match="kernel='linear'"):
+        FuzzySVC().fit(np.zeros((40_000, 1)), np.arange(40_000) % 2)

@@ -1,0 +1,70 @@
+"""What must hold for every regressor."""
+
+import numpy as np
+import pytest
+
+import alphacut
+from alphacut import InputError, Intervals
+
+NAMES = ["AutoRegressor", "GRMRegressor", "LocalRegressor", "RRLRegressor"]
+
+
+@pytest.fixture(params=NAMES)
+def model(request):
+    model = getattr(alphacut, request.param)()
+    return model.set_params(random_state=0) if hasattr(model, "random_state") else model
+
+
+def line(n=150):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (n, 2))
+    return X, 3 * X[:, 0] + rng.normal(0, 0.3, n)
+
+
+def test_open_and_negative_intervals_give_finite_rising_predictions(model):
+    X, y = (
+        [[0], [1], [2], [3]],
+        Intervals.parse(["(-inf, -4]", "[-3, -1]", "0", "[2, inf)"]),
+    )
+    predicted = model.fit(X, y).predict(X)
+    assert np.isfinite(predicted).all()
+    assert (np.diff(predicted) > 0).all()
+    assert predicted[0] < 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "side"), [(["?", "1+", "5+"], "above"), (["?", "<1", "<5"], "below")]
+)
+def test_intervals_that_are_all_open_on_one_side_are_refused(model, cells, side):
+    with pytest.raises(InputError, match=f"open {side}, from row 1"):
+        model.fit([[0], [1], [2]], cells)
+
+
+def test_units_and_constant_columns_change_nothing(model):
+    X, truth = line()
+    y = Intervals(
+        np.where(truth < -4, -np.inf, np.floor(truth)), np.ceil(truth).clip(-4)
+    )
+    wild = np.column_stack([1e12 + 1e9 * X, np.full(len(X), 3e8)])
+    predicted = model.fit(wild, y.map(lambda end: 1e7 + 1e-3 * end)).predict(wild)
+    assert np.std((predicted - 1e7) * 1e3 - truth) < 0.6
+
+
+def test_unlabelled_and_weightless_rows_teach_nothing(model):
+    X, truth = line()
+    expected = model.fit(X[:100], truth[:100]).predict(X)
+    truth[100:120], truth[120:] = np.nan, 1e6
+    model.fit(X, truth, sample_weight=np.arange(150) < 120)
+    assert model.predict(X) == pytest.approx(expected)
+
+
+def test_triangles_are_learned_from(model):
+    X, truth = line()
+    predicted = model.fit(X, Intervals(truth, truth, 1, 1.5)).predict(X)
+    assert np.sqrt(np.mean((predicted - truth) ** 2)) < 0.5
+
+
+@pytest.mark.parametrize("cells", [["5"], ["5"] * 9, ["4..6"] * 9, ["<5", "5+"] * 4])
+def test_labels_with_one_answer_give_it(model, cells):
+    X = np.zeros((len(cells), 2))
+    assert model.fit(X, cells).predict(X[:1]) == pytest.approx(5, abs=1)
