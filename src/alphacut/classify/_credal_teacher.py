@@ -26,6 +26,7 @@ class CredalTeacher:
         rng: np.random.Generator,
     ) -> None:
         self._supervised, self._noise, self._rng = supervised, noise, rng
+        self.is_fixed = supervised.is_fixed
         self._unlabelled = ~labels.is_labelled
         self._prior = labels.to_probabilities()[labels.is_labelled].mean(axis=0)
         self._predicted = self._prior

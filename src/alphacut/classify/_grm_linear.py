@@ -38,8 +38,8 @@ class GRMLinearClassifier(ScaledClassifier):
         Inverse strength of the penalty.
     max_iter : int, default=1000
         Most L-BFGS iterations in each stage. Reaching it gives a `ConvergenceWarning`.
-    tol : float, default=1e-5
-        The gradient at which the solver stops.
+    tol : float, default=1e-3
+        The gradient, relative to the objective, at which the solver stops.
     standardize : bool, default=True
         Scale the features to unit variance. Sparse features stay sparse.
     class_weight : dict or "balanced", optional
@@ -71,7 +71,7 @@ class GRMLinearClassifier(ScaledClassifier):
         *,
         C: float = 1.0,
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 1e-3,
         standardize: bool = True,
         class_weight: Any = None,
     ) -> None:

@@ -13,9 +13,10 @@ from alphacut.classify._scaled import choose_loss
 from alphacut.engines._mlp import Network
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import softmax
-from alphacut.losses._cut_weights import Aggregate, cut_weights, optimism
+from alphacut.losses._cut_weights import Aggregate, optimism
 from alphacut.losses._precise import ordinal_loss
 from alphacut.losses._projection import count_levels, project
+from alphacut.losses._supports import Supports
 
 # The network learns the average loss first, then shifts to the one asked for.
 _SHIFT_STARTS, _SHIFT_LASTS = 0.05, 0.3
@@ -41,7 +42,8 @@ class GRMMLPClassifier(NeuralClassifier):
         Standard deviation of the noise on that copy's scaled features.
     hidden_layer_sizes : tuple of int, default=(128,)
     n_epochs : int, optional
-        By default enough for about 1,500 steps, from 10 to 100.
+        By default enough for about 1,500 steps, from 10 to 100. On precise labels,
+        training also ends once the loss is all but 0.
     batch_size : int, default=128
         At most a quarter of the rows.
     learning_rate : float, default=0.01
@@ -113,27 +115,30 @@ class _RiskTeacher:
 
     def __init__(self, labels: FuzzyLabels, loss: str, aggregate: Aggregate) -> None:
         self._loss, self._aggregate = loss, aggregate
-        self._degrees = labels.degrees.astype(np.float32)
+        self._degrees = labels.degrees
+        self._supports = Supports(labels.degrees)
         # Under the average, an unlabelled row would pull all scores together.
         average = labels.to_probabilities() * labels.is_labelled[:, None]
         self._average = average.astype(np.float32)
         self._n_levels = count_levels(labels.degrees) if loss == "credal" else 0
-        self._moves = not labels.is_precise.all()
+        self.is_fixed = bool(labels.is_precise.all())
 
     def lesson(
         self, network: Network, rows: Ints, inputs: Floats, elapsed: float
     ) -> tuple[Floats, Floats]:
         weights = self._average.take(rows, axis=0)
-        shift = min(max(elapsed - _SHIFT_STARTS, 0) / _SHIFT_LASTS, 1) * self._moves
-        if not shift and self._loss != "ordinal":
+        shift = min(max(elapsed - _SHIFT_STARTS, 0) / _SHIFT_LASTS, 1)
+        if (self.is_fixed or not shift) and self._loss != "ordinal":
             return inputs, weights
-        logits, degrees = network.logits(inputs), self._degrees.take(rows, axis=0)
+        logits = network.logits(inputs)
         if self._loss == "credal":
+            degrees = self._degrees[rows].astype(np.float32)
             nearest = project(softmax(logits)[0], degrees, self._n_levels)
             return inputs, weights + shift * (nearest - weights)
         if self._loss == "log":
-            final = cut_weights(-logits, degrees, self._aggregate)
+            final = self._supports.weights(-logits, rows, self._aggregate)
             return inputs, weights + shift * (final - weights)
         losses, gradient = ordinal_loss(logits)
-        weights += shift * (cut_weights(losses, degrees, self._aggregate) - weights)
+        final = self._supports.weights(losses, rows, self._aggregate)
+        weights += shift * (final - weights)
         return inputs, softmax(logits)[0] - gradient(weights)

@@ -23,11 +23,15 @@ _STEPS = 1500
 _LEAST_EPOCHS, _MOST_EPOCHS = 10, 100
 _LEAST_BATCHES, _BATCHES_AT_ONCE = 4, 16
 _WORK_AT_ONCE = 2**31
+_LEARNED = 0.002
 _MAX_PARAMETERS = 50_000_000
 
 
 class Teacher(Protocol):
     """A rule that turns fuzzy labels and the network's state into soft targets."""
+
+    # Whether the labels leave nothing to choose.
+    is_fixed: bool
 
     def lesson(
         self, network: Network, rows: Ints, inputs: Floats, elapsed: float
@@ -145,13 +149,16 @@ class NeuralClassifier(ScaledClassifier):
                             "or use standardize=True."
                         )
                     advance()
-        return losses / n_rows
+                if teacher.is_fixed and losses[epoch] < _LEARNED * n_rows:
+                    break
+        return losses[: epoch + 1] / n_rows
 
     def _warn_if_unsettled(self) -> None:
         blind = math.log(len(self.classes_))
         curve = np.concatenate([[blind], self.loss_curve_])
         window = max(len(curve) // 10, 1)
-        if curve[-2 * window : -window].mean() - curve[-window:].mean() > 0.1 * blind:
+        fall = curve[-2 * window : -window].mean() - curve[-window:].mean()
+        if fall > 0.1 * blind and curve[-1] >= _LEARNED:
             warnings.warn(
                 f"The network did not converge in {len(curve) - 1} epochs: its loss "
                 "was still falling. Raise n_epochs.",

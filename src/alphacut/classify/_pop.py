@@ -35,7 +35,8 @@ class POPClassifier(NeuralClassifier):
     noise : float, optional
         Standard deviation of the noise added to the scaled features in training. It
         keeps the network from memorising its own guesses. By default it grows with the
-        features for each labelled row, up to 0.6, and is 0 without `standardize`.
+        features for each labelled row, up to 0.6, and is 0 if they are sparse or
+        not standardised.
     hidden_layer_sizes, n_epochs, batch_size, learning_rate, weight_decay
         As in `GRMMLPClassifier`.
     standardize : bool, default=True
@@ -88,7 +89,7 @@ class POPClassifier(NeuralClassifier):
     ) -> Teacher:
         check_share("threshold", self.threshold)
         check_positive("growth", self.growth, or_zero=True)
-        automatic = min(1.6 * crowding**0.5, 0.6) if self.standardize else 0.0
+        automatic = min(1.6 * crowding**0.5, 0.6) if self.scaler_.centred_ else 0.0
         noise = automatic if self.noise is None else self.noise
         check_positive("noise", noise, or_zero=True)
         return PurifyingTeacher(labels, self.threshold, self.growth, noise, rng)
@@ -112,20 +113,20 @@ class PurifyingTeacher:
             self.log_degrees = np.log(labels.degrees).astype(np.float32)
         self._labelled = labels.is_labelled[:, None]
         self._first = labels.to_probabilities().astype(np.float32)
-        self._moves = not labels.is_precise.all()
+        self.is_fixed = bool(labels.is_precise.all())
         self._sums = np.zeros_like(self._first)
         self._n_summed = 0
 
     def lesson(
         self, network: Network, rows: Ints, inputs: Floats, elapsed: float
     ) -> tuple[Floats, Floats]:
-        if elapsed < _WARM_UP or not self._moves:
+        if elapsed < _WARM_UP or self.is_fixed:
             weights = self._first.take(rows, axis=0)
         else:
             logits = network.logits(inputs)
             logits += self.log_degrees.take(rows, axis=0)
             weights = softmax(logits)[0]
-        if elapsed >= _PURIFY_FROM and self._moves:
+        if elapsed >= _PURIFY_FROM and not self.is_fixed:
             self._sums[rows] += weights
             self._n_summed += len(rows)
             if self._n_summed >= _EPOCHS_A_ROUND * len(self._sums):

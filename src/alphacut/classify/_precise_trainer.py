@@ -97,7 +97,7 @@ class PreciseTrainer:
             fitted = None
         elif self._estimator is None:
             one_hot = (codes[:, None] == np.arange(len(seen))).astype(float)
-            fitted = fit_linear(features, one_hot, weights, tol=3e-4)[0]
+            fitted = fit_linear(features, one_hot, weights, tol=1e-2)[0]
         else:
             options = {"sample_weight": weights} if self._weighted else {}
             fitted = self._seeded_copy().fit(features, codes, **options)

@@ -15,8 +15,9 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines._smoothed_hinge import smoothed_hinge
 from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import Aggregate, cut_weights
+from alphacut.losses._cut_weights import Aggregate
 from alphacut.losses._precise import PRECISE_LOSSES, PreciseLoss
+from alphacut.losses._supports import Supports
 
 # The hinge has corners, so it is approached through ever tighter smooth versions.
 _SMOOTHINGS = (0.5, 0.1, 0.02)
@@ -24,9 +25,9 @@ _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
 _WHITENING_ROWS = 20_000
 # Early stages need not be solved in full, nor the hinge beyond what smoothing allows.
-_SLACK = 30
+_SLACK = 10
 # At a corner the gradient never vanishes, and the solver stops for lack of progress.
-_PROGRESS_OVER_GRADIENT = 1e-3
+_PROGRESS_OVER_GRADIENT = 1e-4
 
 
 @dataclass
@@ -73,7 +74,7 @@ def fit_linear(
     aggregate: Aggregate = "min",
     C: float = 1.0,
     max_iter: int = 1000,
-    tol: float = 1e-5,
+    tol: float = 1e-3,
 ) -> tuple[LinearModel, int]:
     """Return the model, and the iterations that it took.
 
@@ -106,7 +107,7 @@ def fit_linear(
                     "maxiter": max_iter,
                     "maxfun": 50 * max_iter,
                     "maxls": 50,
-                    "gtol": gradient,
+                    "gtol": gradient / flat.size**0.5,
                     "ftol": gradient * _PROGRESS_OVER_GRADIENT,
                 },
             )
@@ -136,15 +137,16 @@ class _Objective:
     ) -> None:
         self._features, self._aggregate = features, aggregate
         self._penalty = 1 / (C * weights.sum())
+        self._floor = 0.01 / weights.sum()
         self._mean = (weights @ features) / weights.sum()
         self._basis = None
         if not sparse.issparse(features) and len(self._mean) <= _MAX_WHITENED_FEATURES:
             self._basis = self._whitening(weights / weights.sum())
         self._class_weights = np.array(degrees, order="F")
         self.vague = np.flatnonzero(self._class_weights.sum(axis=1) > 1)
-        self._degrees = degrees[self.vague]
         if self.vague.size:
-            self._class_weights[self.vague] = to_probabilities(self._degrees)
+            self._supports = Supports(degrees)
+            self._class_weights[self.vague] = to_probabilities(degrees[self.vague])
 
     def _whitening(self, shares: Floats) -> Floats:
         """Return a basis in which correlated features no longer slow L-BFGS down."""
@@ -168,8 +170,8 @@ class _Objective:
         model = self.model(flat)
         class_losses, gradient = precise(model.scores(self._features))
         if moves:
-            self._class_weights[self.vague] = cut_weights(
-                class_losses[self.vague], self._degrees, self._aggregate
+            self._class_weights[self.vague] = self._supports.weights(
+                class_losses[self.vague], self.vague, self._aggregate
             )
         value = ((self._class_weights * class_losses).T @ shares).sum()
         value += self._penalty / 2 * np.vdot(model.coef, model.coef)
@@ -182,7 +184,9 @@ class _Objective:
         on_coef += self._penalty * model.coef
         if self._basis is not None:
             on_coef = on_coef @ self._basis.T
-        return value, np.concatenate([on_coef, on_intercept], axis=1).ravel()
+        # The logarithm makes the tolerances relative, so easy data is not cut short.
+        value += self._floor
+        return np.log(value), np.hstack([on_coef, on_intercept]).ravel() / value
 
 
 def _approaches(loss: str) -> list[PreciseLoss]:

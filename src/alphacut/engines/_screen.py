@@ -23,7 +23,8 @@ class Screen:
         self._centre = self._points[self._order[:256]].mean(axis=0)
         spread = max(self._points.max() - self._points.min(), 1e-150)
         self._scale = float(1 / spread)
-        self._lifted = _lift(self._points, self._order, self._centre, self._scale)
+        self._lifted = np.empty((len(points), points.shape[1] + 1), np.float32)
+        _lift(self._points, self._order, self._centre, self._scale, self._lifted)
 
     def nearest(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         squares, positions, _ = self._run(queries, k, -1.0, np.empty((0, 0)))
@@ -37,25 +38,32 @@ class Screen:
     def _run(
         self, queries: Floats, k: int, ball: float, values: Floats
     ) -> tuple[Floats, Ints, Floats]:
-        return _search(
+        squares = np.full((len(queries), k), np.inf)
+        positions = np.zeros((len(queries), k), np.int64)
+        sums = np.zeros((len(queries), values.shape[1]))
+        _search(
             np.require(queries, np.float64, ["C", "W"]),
             self._points,
             self._order,
             self._centre,
             self._scale,
             self._lifted,
-            int(k),
             ball,
             np.require(values, np.float64, ["C", "W"]),
+            squares,
+            positions,
+            sums,
         )
+        return squares, positions, sums
 
 
 @kernel
-def _lift(points: Floats, order: Ints, centre: Floats, scale: float) -> Floats:
+def _lift(
+    points: Floats, order: Ints, centre: Floats, scale: float, lifted: Floats
+) -> None:
     """Append to each point its squared norm, less more than float32 can get wrong."""
     n_features = points.shape[1]
     discount = 1 - (n_features + 8) * 2.0**-22
-    lifted = np.empty((len(order), n_features + 1), np.float32)
     for row in range(len(order)):
         norm = 0.0
         for column in range(n_features):
@@ -63,7 +71,6 @@ def _lift(points: Floats, order: Ints, centre: Floats, scale: float) -> Floats:
             lifted[row, column] = value
             norm += value * value
         lifted[row, n_features] = norm * discount
-    return lifted
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -74,22 +81,22 @@ def _search(
     centre: Floats,
     scale: float,
     lifted: Floats,
-    k: int,
     ball: float,
     values: Floats,
-) -> tuple[Floats, Ints, Floats]:
+    squares: Floats,
+    positions: Ints,
+    sums: Floats,
+) -> None:
     """Find the k nearest, and sum the values within squared distance `ball`.
 
     The k nearest stand in for an empty ball, and are given up once it holds a point.
     """
-    n_features = points.shape[1]
-    squares = np.full((len(queries), k), np.inf)
-    positions = np.zeros((len(queries), k), np.int64)
-    sums = np.zeros((len(queries), values.shape[1]))
+    n_features, k = points.shape[1], squares.shape[1]
     reach = np.full(len(queries), np.inf)
     for first in range(0, len(queries), _QUERIES):
         rows = np.arange(first, min(first + _QUERIES, len(queries)))
-        probes = _lift(queries, rows, centre, scale)
+        probes = np.empty((len(rows), n_features + 1), np.float32)
+        _lift(queries, rows, centre, scale, probes)
         norms = np.empty(len(rows))
         for probe in range(len(rows)):
             norms[probe] = probes[probe, n_features]
@@ -127,7 +134,6 @@ def _search(
             for rank in range(k):
                 for column in range(values.shape[1]):
                     sums[row, column] += values[positions[row, rank], column]
-    return squares, positions, sums
 
 
 @kernel(inline="always")
