@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from alphacut import DawidSkene, Ratings
+from alphacut import AutoClassifier, DawidSkene, Ratings
 from alphacut.datasets import make_confusions, simulate_raters
 from alphacut.metrics import diagnostics
 from alphacut.raters import agreement, rater_table
@@ -41,6 +41,7 @@ STUDIES = {
         False,
     ),
     "1,000 rows, 2 classes, 3 raters": (1000, 1, [0.8, 0.2], 3, 0.0, False),
+    "2,000 rows, 3 grades, 3 raters": (2000, 1, [0.5, 0.3, 0.2], 3, 0.0, True),
     "1,000 rows, 5 classes, 20 raters": (1000, 1, [0.2] * 5, 20, 0.8, False),
 }
 PEER = """
@@ -79,8 +80,6 @@ def to_ratings(answers):
 
 
 def accuracy(arguments):
-    from alphacut import AutoClassifier
-
     rows = []
     for name in set_names(arguments.data, "crowd", arguments.sets):
         answers, features, gold = load_crowd(arguments.data, name)

@@ -88,7 +88,6 @@ def test_truth_is_used_where_it_is_given_and_the_row_was_held_out():
         10,
     )
     assert found.table.index.tolist() == ["low", "mid", "top"]
-    assert found.grade_distance.value == pytest.approx(1.5)
     moved = diagnose(
         Findings(labels, truth=truth, held_out=proba, predicted=["top"] * 12)
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from alphacut._typing import Bools, Floats, Ints
+from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.raters._answers import split_answers, summing
 
@@ -37,7 +37,7 @@ class Judged:
         self.votes = np.bincount(self.rater, self.weight, self.n_raters)
         self.accuracy = self.mean(self.right)
 
-    def mean(self, values: Floats) -> Floats:
+    def mean(self, values: Array) -> Floats:
         """Average a value of the answers for each rater."""
         totals = np.bincount(self.rater, self.weight * values, self.n_raters)
         return totals / np.where(self.votes > 0, self.votes, np.nan)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from alphacut._errors import check_choice
-from alphacut._typing import Floats
+from alphacut._typing import Array, Floats
 from alphacut.labels import Ratings
 from alphacut.metrics._bootstrap import critical_value, group_codes
 from alphacut.raters._answers import check_ratings, class_shares, split_answers, summing
@@ -71,7 +71,7 @@ def _row_forms(rows: sparse.csr_array, matrix: Floats) -> Floats:
     return np.concatenate([block.multiply(block @ matrix).sum(1) for block in blocks])
 
 
-def _ratio(observed: Floats, sizes: Floats, chance: float, relative: Floats) -> _Ratio:
+def _ratio(observed: Floats, sizes: Floats, chance: float, relative: Array) -> _Ratio:
     """Divide a weighted mean by `chance`, whose log has the derivatives `relative`."""
     mean = sizes @ observed / sizes.sum()
     influence = sizes * (observed - mean) / sizes.sum() - mean * relative

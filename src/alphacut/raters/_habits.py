@@ -7,7 +7,7 @@ matrix is shrunk toward one of these. Arrays called `counts` are pairs x true cl
 
 import numpy as np
 
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Array, Floats, Ints
 from alphacut.raters._answers import summing
 
 # Before any answer is seen, a rater is taken to be this far from chance to perfect.
@@ -45,7 +45,7 @@ class Habits:
         self.n_raters, self.n_classes = n_raters, n_classes
         self.by_class = summing(named, n_classes)
 
-    def _right(self, counts: Floats) -> Floats:
+    def _right(self, counts: Floats) -> Array:
         right = counts[np.arange(len(counts)), self.named]
         return np.bincount(self.rater, right, self.n_raters)
 

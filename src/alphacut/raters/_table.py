@@ -31,7 +31,7 @@ class Confusion(NamedTuple):
     share: float
 
     def __str__(self) -> str:
-        return f"says {self.answer} for {self.share:.0%} of {self.true}"
+        return f"{self.true} as {self.answer} ({self.share:.0%})"
 
 
 def _usual_confusions(answers: Judged, classes: list[object]) -> list[list[Confusion]]:
@@ -94,7 +94,7 @@ def rater_table(
     >>> table["accuracy"].round(2).tolist()
     [1.0, 1.0, 0.75]
     >>> print(table["confusions"][2][0])
-    says b for 50% of a
+    a as b (50%)
     """
     check_ratings(ratings)
     if label_proba is None:

@@ -12,7 +12,7 @@ from alphacut.report._style import ACCENT, RULE, SERIES, plain_axes, plain_text
 
 
 def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
-    ax = plain_axes(ax, 4.2, 4.0)
+    ax = plain_axes(ax, 3.2, 3.1)
     ax.plot([0, 1], [0, 1], color=RULE, linestyle="--", linewidth=1.2)
     ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xlabel=xlabel, ylabel=ylabel)
     ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from alphacut import disambiguation
 from alphacut._typing import Array, Floats, Ints
 from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
 from alphacut.report._findings import Findings, Labels
@@ -10,7 +11,8 @@ from alphacut.report._findings import Findings, Labels
 # With more answers than this on a row, they are tallied instead of listed by rater.
 MOST_LISTED = 7
 # Recovered probabilities closer than this are a tie.
-TIE = 1e-6
+TIE = 1e-9
+LEAST_DOUBT = 0.01
 
 
 def _given(labels: Labels) -> list[list[tuple[str, str]]]:
@@ -48,16 +50,14 @@ def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
     if isinstance(labels, FuzzyLabels | Ratings):
         is_open = is_open & (labels.settled < 0)
         if doubt is None and recovered is not None:
-            doubt = 1 - recovered.max(axis=1)
+            doubt = disambiguation.doubt(recovered, labels)
     if doubt is None:
         return None
-    rows = np.flatnonzero(is_open & (doubt > 0))
+    rows = np.flatnonzero(is_open & (doubt >= LEAST_DOUBT))
     rows = rows[np.argsort(-doubt[rows], kind="stable")[:most]]
     if not rows.size:
         return None
     ids = findings.ids
-    if ids is None and isinstance(labels, Ratings):
-        ids = labels.items
     table = pd.DataFrame({"id": rows + 1 if ids is None else ids[rows]})
     table["given"], table["doubt"] = _given(labels[rows]), doubt[rows]
     if findings.contradicted is not None:

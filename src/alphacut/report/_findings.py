@@ -70,7 +70,8 @@ class Findings:
     left_out : mapping of str to str, optional
         Other columns, each with the reason.
     ids, groups : array-like of shape (n_rows,), optional
-        Each row's name, and its patient or other unit. Intervals respect the groups.
+        Each row's name (by default its number, from 1), and its patient or other unit.
+        Intervals respect the groups.
     truth : array-like of shape (n_rows,), optional
         True class names, which may be partly blank. Used for classes only.
     recovered, held_out : array-like, optional
@@ -81,8 +82,8 @@ class Findings:
     predicted : array-like of shape (n_rows,), optional
         Held-out class names, if they are not the likeliest classes.
     doubt : array-like of shape (n_rows,), optional
-        Higher is more worth relabelling. For classes the default is the chance that
-        the recovered label is wrong.
+        Higher is more worth relabelling. For classes the default is
+        `alphacut.disambiguation.doubt`.
     contradicted : array-like of shape (n_rows,), optional
         Whether the features contradict the given label.
     scores : sequence of Score, optional

@@ -1,5 +1,7 @@
 """Plots of labels and raters. Each draws on `ax` or a new figure, and returns it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,6 +19,7 @@ from alphacut.report._style import (
     MUTED,
     RULE,
     WARM,
+    percent,
     plain_axes,
     plain_text,
     plain_texts,
@@ -40,7 +43,7 @@ def plot_imprecision(labels: Labels, *, ax: Axes | None = None) -> Axes:
     counts = imprecision(labels)
     ax = plain_axes(ax, 6.4, 0.3 + 0.36 * len(counts))
     bars = ax.barh(counts.index, counts, height=0.62, color=ACCENT)
-    texts = [f"{count:,} ({count / len(labels):.0%})" for count in counts]
+    texts = [f"{count:,} ({percent(count / len(labels))})" for count in counts]
     ax.bar_label(bars, texts, padding=5, color=INK)
     ax.set(xlim=(0, 1.35 * counts.max()), xticks=[], ylim=(len(counts) - 0.5, -0.5))
     ax.spines["bottom"].set_visible(False)
@@ -50,7 +53,7 @@ def plot_imprecision(labels: Labels, *, ax: Axes | None = None) -> Axes:
 def _plot_shares(shares: pd.DataFrame, ax: Axes | None) -> Axes:
     names, size = plain_texts(shares.index), len(shares)
     longest = max(map(len, names))
-    cell = float(np.clip(3 / size, 0.42, 0.95))
+    cell = float(np.clip(2.4 / size, 0.42, 0.95))
     is_tilted = longest * 0.085 > cell
     margin = 0.085 * longest
     ax = plain_axes(
@@ -72,7 +75,7 @@ def _plot_shares(shares: pd.DataFrame, ax: Axes | None) -> Axes:
             va="center",
         )
     middles = np.arange(size) + 0.5
-    tilt = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    tilt: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(middles, names, **(tilt if is_tilted else {}))
     ax.set_yticks(middles, names)
     ax.set_xlabel(plain_text(shares.columns.name or "", 60))
@@ -148,7 +151,7 @@ def plot_raters(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     table = table.dropna(subset="accuracy").sort_values("accuracy", kind="stable")
     if len(table) > MOST_RATERS:
         ax = plain_axes(ax, 6.4, 2.6)
-        ax.hist(table["accuracy"], np.linspace(0, 1, 41), color=ACCENT, rwidth=0.9)
+        ax.hist(table["accuracy"], 40, (0, 1), color=ACCENT, rwidth=0.9)
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         ax.set_ylabel("Raters")
     else:

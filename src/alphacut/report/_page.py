@@ -20,7 +20,7 @@ from alphacut.report import _diagnostic_plots, _label_plots, _summaries
 from alphacut.report._comparison_plots import plot_comparison
 from alphacut.report._doubtful import doubtful_rows
 from alphacut.report._findings import Findings
-from alphacut.report._style import FittedFigure
+from alphacut.report._style import FittedFigure, percent
 
 MOST_DOUBTFUL = 200
 MOST_PAIRS = 6
@@ -46,13 +46,6 @@ def _draw(plot: Callable[..., Any], *data: Any, **options: Any) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
-def _percent(share: float) -> str:
-    """Round to whole percents, but never to 0% or 100% from a share that is neither."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
-        return "<1%" if share < 0.5 else ">99%"
-    return f"{share:.0%}"
-
-
 def _number(value: float) -> str:
     if value and not 0.01 <= abs(value) < 10:
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
@@ -60,15 +53,10 @@ def _number(value: float) -> str:
 
 
 def _commonest_confusions(counts: pd.DataFrame) -> list[tuple[Any, Any, float]]:
-    values = counts.to_numpy()
-    mixed = np.where(np.eye(len(values), dtype=bool), 0, values)
+    mixed = np.where(np.eye(len(counts), dtype=bool), 0, counts)
     commonest = np.argsort(-mixed, axis=None, kind="stable")[:MOST_PAIRS]
     return [
-        (
-            counts.index[row],
-            counts.index[column],
-            mixed[row, column] / values[row].sum(),
-        )
+        (counts.index[row], counts.index[column], mixed[row, column])
         for row, column in zip(*np.unravel_index(commonest, mixed.shape), strict=True)
         if mixed[row, column] >= 1
     ]
@@ -112,7 +100,7 @@ def render_report(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": _percent,
+        "percent": percent,
         "number": _number,
         "count": "{:,.0f}".format,
     }

@@ -21,6 +21,13 @@ class FittedFigure(Figure):
     """A figure that takes the size that its plot asks for."""
 
 
+def percent(share: float) -> str:
+    """Round to whole percents, but never to 0% or 100% from a share that is neither."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
 def plain_text(name: object, longest: int = LONGEST_NAME) -> str:
     """Return a name that Matplotlib draws as it is, shortened in the middle if long."""
     text = "".join(c if c.isprintable() else " " for c in str(name))

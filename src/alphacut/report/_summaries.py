@@ -30,10 +30,9 @@ class Diagnosis(NamedTuple):
     share: float
     reference: Array
     confusion: pd.DataFrame
-    grade_distance: Estimate | None
 
 
-def _n_opinions(ratings: Ratings) -> Floats:
+def _n_opinions(ratings: Ratings) -> Array:
     is_said = split_answers(ratings)[1][ratings.answer] > 0
     return np.bincount(ratings.item, ratings.weight * is_said, len(ratings)).round()
 
@@ -168,8 +167,8 @@ def diagnose(findings: Findings) -> Diagnosis | None:
         None without held-out class probabilities. `table` is that of
         `alphacut.metrics.diagnostics`. `against` names the reference in words, `n_rows`
         and `share` say how much of the data it is, and `flatters` that it leaves out
-        the hard rows. `reference` holds its class names, `confusion` counts the
-        predictions for each, and `grade_distance` is their mean miss in grades.
+        the hard rows. `reference` holds its class names, and `confusion` counts the
+        predictions for each.
 
     Examples
     --------
@@ -190,7 +189,8 @@ def diagnose(findings: Findings) -> Diagnosis | None:
     said = proba.argmax(axis=1)
     if findings.predicted is not None:
         said = class_positions(findings.predicted, classes)
-    reference = np.where(is_scored, classes.astype(object)[true], None)
+    reference = classes.astype(object)[true]
+    reference[~is_scored] = None
     table = diagnostics(
         reference, proba, classes, predicted=classes[said], groups=findings.groups
     )
@@ -199,14 +199,9 @@ def diagnose(findings: Findings) -> Diagnosis | None:
     confusion = pd.DataFrame(
         counts, pd.Index(classes, name="Actual"), pd.Index(classes, name="Predicted")
     )
-    distance = None
-    if labels.ordered and (widest := len(classes) - 1):
-        bootstrap = Bootstrap(len(labels), findings.groups)
-        share = bootstrap.share(np.abs(said - true) / widest, is_scored)
-        distance = Estimate(*(widest * figure for figure in share))
     n_rows, share_of_rows = int(is_scored.sum()), float(is_scored.mean())
     return Diagnosis(
-        table, against, flatters, n_rows, share_of_rows, reference, confusion, distance
+        table, against, flatters, n_rows, share_of_rows, reference, confusion
     )
 
 
