@@ -61,6 +61,10 @@ def test_names_are_literal_and_blanks_are_unlabelled():
     assert labels.degrees.tolist() == [[1, 0.1], [1, 1], [0.1, 1], [1, 1], [1, 1]]
 
 
+def test_a_blank_leaves_whole_numbers_whole():
+    assert FuzzyLabels.from_labels([0, 1, None]).to_text() == ["0", "1", "?"]
+
+
 def test_minus_one_is_a_class_unless_declared_missing():
     assert FuzzyLabels.from_labels([-1, 0, 1]).classes.tolist() == [-1, 0, 1]
     labels = FuzzyLabels.from_labels([-1, 0, 1], missing=-1)

@@ -37,6 +37,12 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         except (InputError, OSError, MemoryError) as error:
             note(f"Error: {_cause(error)}")
             raise typer.Exit(2) from None
+        except SystemError as error:
+            # Numba wraps a Ctrl-C that arrives while a kernel returns an array.
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
+            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
 
     return run
 

@@ -23,7 +23,7 @@ Report = Annotated[
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:
     """Refuse, before any work, outputs that would replace an input or each other."""
-    from alphacut.io._write import check_output
+    from alphacut.io._outputs import check_output
 
     named = [path for path in outputs if path is not None]
     for path in named:

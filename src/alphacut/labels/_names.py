@@ -24,7 +24,9 @@ def as_column(values: Any) -> Any:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"Expected one value a row, got {values!r}; pass a list.")
     if not hasattr(values, "shape"):
-        return as_column(pd.Series(list(values), dtype=object).infer_objects())
+        cells = pd.Series(list(values), dtype=object)
+        # With a blank among them, whole numbers would be inferred as floats.
+        return as_column(cells if cells.hasnans else cells.infer_objects())
     if len(values.shape) != 1:
         raise InputError(f"Expected one column, got shape {values.shape}.")
     return values
