@@ -1,5 +1,6 @@
 """Random Resampling-based Learning: the paper's Algorithm 2."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -15,6 +16,7 @@ from alphacut.engines import forest
 from alphacut.labels import FuzzyLabels
 from alphacut.metrics._bootstrap import group_codes
 
+_LEAST_FACTOR = 1e-12
 _BOOTSTRAP_IS_RANDOM = (
     "A bootstrap of weighted rows makes other draws than one of repeated rows."
 )
@@ -47,7 +49,8 @@ class RRLClassifier(FuzzyClassifier):
     oob_score : bool, default=False
         Whether to predict each training row from the members that left it out.
     class_weight : dict or "balanced", optional
-        The weight of each drawn class.
+        Multiplies each class's predicted probability. "balanced" divides by how often
+        the class is drawn.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads; -1 takes every core. They do not change the model.
@@ -86,6 +89,7 @@ class RRLClassifier(FuzzyClassifier):
     }
 
     ensemble_: Any
+    class_factors_: Floats | None
 
     def __init__(
         self,
@@ -124,18 +128,24 @@ class RRLClassifier(FuzzyClassifier):
         X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
         y : FuzzyLabels, Ratings or array-like
         sample_weight : array-like of shape (n_samples,), optional
-            Zero drops a row.
+            Weights count in the splits and the leaves. Zero drops a row.
         groups : array-like of shape (n_samples,), optional
             The bootstrap then draws whole groups, such as patients, so that a row's
             out-of-bag prediction owes nothing to its group.
         """
+        return self._fit(X, y, sample_weight, groups, forest.grow_classifier)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, grow: Callable[..., Any]
+    ) -> Self:
+        """Fit, with `grow` in the place of `grow_classifier`, as a cluster needs."""
         settings = self._settings()
-        features, labels, weights = self._fit_inputs(X, y, sample_weight)
-        given = check_weights(sample_weight, len(labels))
+        features, labels, with_classes = self._fit_inputs(X, y, sample_weight)
+        weights = check_weights(sample_weight, len(labels)) * (with_classes > 0)
         probabilities = labels.to_probabilities()
-        if self.class_weight is not None:
-            per_class = class_weights(self.class_weight, labels, given)
-            probabilities = weigh_classes(probabilities, labels, per_class)
+        self.class_factors_ = class_factors(
+            self.class_weight, self.classes_, weights @ probabilities
+        )
         options: dict[str, Any] = {
             "sample_weight": weights,
             "groups": None if groups is None else group_codes(groups, len(labels)),
@@ -145,9 +155,7 @@ class RRLClassifier(FuzzyClassifier):
         if self.estimator is None:
             used = features if weights.all() else features[weights > 0]
             binned = forest.Bins.fit(used, self.n_jobs).transform(features, self.n_jobs)
-            ensemble = forest.grow_classifier(
-                binned, probabilities, settings, **options
-            )
+            ensemble = grow(binned, probabilities, settings, **options)
         else:
             from alphacut.classify._rrl_members import fit_members
 
@@ -157,16 +165,14 @@ class RRLClassifier(FuzzyClassifier):
         for name in ("oob_proba_", "oob_score_", "oob_errors_", "oob_sizes_"):
             vars(self).pop(name, None)
         if self.oob_score:
-            self._score_out_of_bag(ensemble, features, labels, given)
+            self._score_out_of_bag(ensemble, features, labels, weights)
         self.ensemble_ = replace(ensemble, in_bag=None)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the members' mean probability or share of votes for each class."""
         features = self._features(X)
-        return self.ensemble_.predict(
-            features, vote=self.voting == "hard", n_jobs=self.n_jobs
-        )
+        return self._combine(self.ensemble_, features)
 
     def predict_members(self, X: Any) -> Array:
         """Return each member's prediction, as members by rows of class names."""
@@ -194,18 +200,30 @@ class RRLClassifier(FuzzyClassifier):
             max_samples=self.max_samples,
         )
 
+    def _combine(
+        self, ensemble: Any, features: Any, out_of_bag: bool = False
+    ) -> Floats:
+        vote = self.voting == "hard"
+        proba = ensemble.predict(
+            features, out_of_bag=out_of_bag, vote=vote, n_jobs=self.n_jobs
+        )
+        if self.class_factors_ is not None:
+            proba *= self.class_factors_
+            proba /= proba.sum(axis=1, keepdims=True)
+        return proba
+
     def _score_out_of_bag(
         self, ensemble: Any, features: Any, labels: FuzzyLabels, weights: Floats
     ) -> None:
-        options = {"out_of_bag": True, "n_jobs": self.n_jobs}
-        proba = ensemble.predict(features, vote=self.voting == "hard", **options)
+        proba = self._combine(ensemble, features, out_of_bag=True)
         counted = weights * (labels.is_labelled & ~np.isnan(proba[:, 0]))
         earned = labels.degrees[np.arange(len(labels)), proba.argmax(axis=1)]
         self.oob_proba_ = proba
         self.oob_score_ = float(earned @ counted / (counted.sum() or np.nan))
 
         errors, sizes = [], []
-        for predicted in ensemble.predict_each(features, **options):
+        each = ensemble.predict_each(features, out_of_bag=True, n_jobs=self.n_jobs)
+        for predicted in each:
             rows = np.flatnonzero((predicted >= 0) & (weights > 0))
             earned = labels.degrees[rows, predicted[rows]]
             errors.append(1 - earned.mean() if rows.size else np.nan)
@@ -218,7 +236,10 @@ class RRLClassifier(FuzzyClassifier):
                 "This model wraps your own estimator, and a model file holds no code. "
                 "Fit it with estimator=None, or save it with joblib.dump."
             )
-        return {"forest": self.ensemble_.to_state()}
+        return {
+            "forest": self.ensemble_.to_state(),
+            "class_factors": self.class_factors_,
+        }
 
     def _restore(self, stored: Stored) -> None:
         self._settings()
@@ -227,6 +248,11 @@ class RRLClassifier(FuzzyClassifier):
             n_features=self._n_encoded,
             n_classes=len(self.classes_),
         )
+        self.class_factors_ = None
+        if stored.has("class_factors"):
+            self.class_factors_ = stored.array(
+                "class_factors", float, self.classes_.shape, low=_LEAST_FACTOR, high=1
+            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -239,15 +265,17 @@ class RRLClassifier(FuzzyClassifier):
         return tags
 
 
-def weigh_classes(
-    probabilities: Floats, labels: FuzzyLabels, per_class: Floats
-) -> Floats:
-    """Favour the heavier classes in each row's draw.
+def class_factors(class_weight: Any, classes: Array, drawn: Floats) -> Floats | None:
+    """Return what multiplies each class's probability, given the weight that it drew.
 
-    With the row's weight multiplied by its mean class weight, this weights each draw
-    by its class. Unlabelled rows stay even, or they would all teach the heaviest class.
+    A full-grown tree has pure leaves whatever its rows weigh, so weighting the training
+    rows would hardly move the predictions. Bayes' rule moves them exactly.
     """
-    tilted = probabilities * per_class
-    totals = tilted.sum(axis=1, keepdims=True)
-    tilts = labels.is_labelled[:, None] & (totals > 0)
-    return np.divide(tilted, totals, out=probabilities.copy(), where=tilts)
+    if class_weight is None:
+        return None
+    if class_weight == "balanced":
+        factors = 1 / np.where(drawn > 0, drawn, np.inf)
+    else:
+        unlabelled = FuzzyLabels(np.ones((1, len(classes))), classes)
+        factors = class_weights(class_weight, unlabelled, np.ones(1))
+    return (factors / factors.max()).clip(_LEAST_FACTOR)

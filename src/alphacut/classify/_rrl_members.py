@@ -91,7 +91,7 @@ def fit_members(
     if is_weighted and not has_fit_parameter(estimator, "sample_weight"):
         raise InputError(
             f"{type(estimator).__name__} takes no sample_weight, so RRL cannot pass on "
-            "sample or class weights. Leave them out, or choose another estimator."
+            "the weights. Leave them out, or choose another estimator."
         )
     bootstrap = Bootstrap(sample_weight, groups, settings.max_samples)
     labels = DrawnLabels(probabilities, sample_weight)

@@ -113,8 +113,8 @@ class Forest:
         return each
 
     @classmethod
-    def join(cls, forests: Iterable["Forest"]) -> "Forest":
-        """Make one forest of several that were grown apart."""
+    def join(cls, forests: Iterable["Forest"], same_rows: bool = False) -> "Forest":
+        """Make one forest of several that were grown apart, on any or the same rows."""
         forests = list(forests)
         if len({(forest.n_classes, forest.n_features) for forest in forests}) != 1:
             raise InputError(
@@ -122,7 +122,9 @@ class Forest:
             )
         gains = sum(forest.importances * forest.n_trees for forest in forests)
         trees = concatenate(forest.trees for forest in forests)
-        return cls(trees, forests[0].n_classes, shares_of(np.asarray(gains)))
+        bags = [forest.in_bag for forest in forests if forest.in_bag is not None]
+        in_bag = np.vstack(bags) if same_rows and len(bags) == len(forests) else None
+        return cls(trees, forests[0].n_classes, shares_of(np.asarray(gains)), in_bag)
 
     def to_state(self) -> State:
         """Return the arrays that a model file keeps."""
@@ -160,6 +162,10 @@ class Forest:
             stored.array("starts", np.int64, (None, 2), low=0),
         )
         _check_trees(stored, trees, len(importances), n_outputs)
+        if n_classes and len(outputs):
+            firsts = np.flatnonzero(np.append(0, outputs[:-1]) % 2 == 0)
+            totals = np.add.reduceat(trees.values, firsts)
+            stored.require(np.allclose(totals, 1), "has shares that do not sum to 1")
         return cls(trees, n_classes, importances)
 
     def _checked(self, X: Any, out_of_bag: bool) -> Any:

@@ -3,26 +3,35 @@
 joblib polls its workers every 10 ms, which is longer than many whole fits.
 """
 
+import functools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from numbers import Integral
 from typing import TypeVar
 
-from joblib import effective_n_jobs
+import joblib
+
+from alphacut._errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _own = threading.local()
+_count_cores = functools.cache(joblib.cpu_count)
 
 
 def count_threads(n_jobs: int | None, most: int) -> int:
     """Return the threads that `n_jobs` asks for, if there is work for so many."""
-    if n_jobs in (None, 1) or most < 2:
+    if n_jobs is None:
         return 1
-    return min(effective_n_jobs(n_jobs), most)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(
+            f"n_jobs is {n_jobs!r}; use a number of threads, or -1 for all."
+        )
+    return max(1, min(n_jobs if n_jobs > 0 else _count_cores() + 1 + n_jobs, most))
 
 
 def divide(length: int, largest: int, n_threads: int, unit: int = 1) -> list[slice]:

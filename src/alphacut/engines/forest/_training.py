@@ -52,8 +52,7 @@ def grow_classifier(
         Each row is scaled to sum to 1. A row of zeros is dropped.
     settings : ForestSettings
     sample_weight : array-like of shape (n_rows,), optional
-        Zero drops a row. A class's weight multiplies both its probabilities and, by
-        their new sum, the row's weight.
+        Zero drops a row.
     groups : array-like of shape (n_rows,), optional
         The bootstrap then draws whole groups, so out of bag means out of group.
     draw_labels : bool, default=True
@@ -164,7 +163,9 @@ def _grow(
     check_size("The forest", labels.size, _MAX_ENTRIES, "rows", "alphacut.dask.fit")
     n_trees, n_features = len(seeds), len(features.has_missing)
     bins = features.bins
-    table = Table(features.codes.ravel(), features.has_missing, bins.edges, bins.starts)
+    arrays = features.codes.ravel(), features.has_missing, bins.edges, bins.starts
+    # Arrays from another process are read-only, which would compile the kernel anew.
+    table = Table(*(np.require(array, requirements=["W", "A"]) for array in arrays))
     rules = Rules(
         n_classes,
         settings.count_features(n_features),

@@ -1,0 +1,6 @@
+from ._cluster import connect as connect
+from ._cluster import map_in_order as map_in_order
+from ._fit import fit as fit
+from ._fit import fit_table as fit_table
+from ._predict import predict as predict
+from ._predict import predict_proba as predict_proba

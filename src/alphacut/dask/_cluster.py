@@ -1,0 +1,97 @@
+"""Reaching a cluster, and handing it work."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import distributed
+import joblib
+
+from alphacut._errors import InputError
+
+
+@contextmanager
+def connect(address: str, timeout: float = 10) -> Iterator[Any]:
+    """Work on a cluster while the block runs, and yield its client.
+
+    Inside the block, joblib sends its tasks there too, so `n_jobs=-1` spreads a
+    comparison or a grid search.
+
+    Parameters
+    ----------
+    address : str
+        The scheduler's address, such as "tcp://10.0.0.5:8786".
+    timeout : float, default=10
+        Seconds to wait for the scheduler, and then for a first worker.
+    """
+    try:
+        # On a thread, since a notebook's own has an event loop already.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _greet(address, timeout)).result()
+        client = distributed.Client(address, timeout=timeout)
+    except (OSError, ValueError) as error:
+        cause = str(error) or f"no answer in {timeout:g} s"
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address!r}: {cause}. Check the "
+            "address, which looks like tcp://HOST:8786, or start `dask scheduler`."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=timeout)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {address!r} has no workers; start some with "
+                f"`dask worker {address}`."
+            ) from None
+        try:
+            with joblib.parallel_config(backend="dask"):
+                yield client
+        except (CancelledError, distributed.KilledWorker) as error:
+            raise ConnectionError(
+                f"The Dask cluster at {address!r} lost the work: {error}"
+            ) from error
+
+
+async def _greet(address: str, timeout: float) -> None:
+    """Shake hands in time. A client would wait for ever on a silent port."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(timeout):
+        connection = await distributed.comm.connect(address, timeout, **security)
+    await connection.close()
+
+
+def map_in_order(
+    function: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]
+) -> Iterator[Any]:
+    """Yield `function(shared, item)` for each item, computed on the current cluster.
+
+    `shared`, such as a model, goes to each worker once. Only a few items are under way
+    at a time, so `items` may be a stream larger than memory.
+    """
+    client = distributed.get_client()
+    # In a list, since `scatter` would take a collection apart.
+    [remote] = client.scatter([shared], broadcast=True, hash=False)
+    n_under_way = 2 * sum(client.nthreads().values())
+    waiting: deque[Any] = deque()
+    for item in items:
+        waiting.append(
+            client.submit(_apply, function, remote, _Whole(item), pure=False)
+        )
+        if len(waiting) > n_under_way:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+class _Whole:
+    """Keeps Dask from searching an item for tasks, and from rebuilding it."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+
+
+def _apply(function: Callable[[Any, Any], Any], shared: Any, whole: _Whole) -> Any:
+    return function(shared, whole.item)
