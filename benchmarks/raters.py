@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -124,16 +125,19 @@ def speed(arguments):
     rows = []
     for shape in SPEED_SHAPES:
         answers, truth = simulate_crowd(*shape)
-        seconds, labels = timed(
-            lambda answers=answers: DawidSkene().fit_predict(to_ratings(answers)), 2
-        )
+        reading, ratings = timed(partial(to_ratings, answers), 3)
+        fit, labels = timed(partial(DawidSkene().fit_predict, ratings), 3)
         row = dict(zip(["items", "raters", "classes"], shape, strict=False))
-        row |= {"seconds": seconds, "accuracy": f"{np.mean(labels == truth):.4f}"}
+        row |= {"from_long s": reading, "fit s": fit}
+        row["accuracy"] = f"{np.mean(labels == truth):.4f}"
         if arguments.peer:
             theirs, labels = run_peer(arguments.peer, "crowd-kit", answers)
-            row["crowd-kit seconds"] = theirs
+            row["crowd-kit s"] = theirs
             row["crowd-kit accuracy"] = f"{np.mean(labels == truth):.4f}"
-            row["speed-up"] = theirs / seconds
+            row |= {
+                "speed-up": theirs / fit,
+                "with from_long": theirs / (reading + fit),
+            }
         rows.append(row)
     print_table(rows)
 

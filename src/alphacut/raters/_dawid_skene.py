@@ -20,6 +20,14 @@ ITEMS_FOR_CLASS_SHARES = 20
 SECOND_OPINIONS = 10.0
 # The pseudo-items that pull the class shares toward the shares of the vote.
 CLASS_PRIOR = 3.0
+LONGEST_STRIDE = 4.0
+
+
+def _stride(moves: list[float]) -> float:
+    """Every third round, jump to where geometrically shrinking moves would end."""
+    if len(moves) < 3 or len(moves) % 3 or moves[-1] >= moves[-2]:
+        return 1.0
+    return min(1 / (1 - moves[-1] / moves[-2]), LONGEST_STRIDE)
 
 
 class DawidSkene(BaseEstimator):
@@ -40,7 +48,7 @@ class DawidSkene(BaseEstimator):
         one that best predicts answers that are left out.
     max_iter : int, default=100
         The most rounds of expectation-maximisation.
-    tol : float, default=3e-4
+    tol : float, default=1e-3
         Stop once the items' probabilities move less than this on average.
 
     Attributes
@@ -76,7 +84,7 @@ class DawidSkene(BaseEstimator):
         known_accuracy: dict[object, float] | None = None,
         shrinkage: float | None = None,
         max_iter: int = 100,
-        tol: float = 3e-4,
+        tol: float = 1e-3,
     ) -> None:
         self.model = model
         self.known_accuracy = known_accuracy
@@ -104,19 +112,21 @@ class DawidSkene(BaseEstimator):
         basis = votes.copy()
         prior = np.full(len(ratings.classes), 1 / len(ratings.classes))
         vote_shares = (is_rated @ votes + 1) / (n_rated + len(prior))
+        moves: list[float] = []
         with progress("Estimating the raters", None) as advance:
-            for done in range(self.max_iter):
-                self.n_iter_ = done + 1
+            while len(moves) < self.max_iter:
                 if n_rated >= ITEMS_FOR_CLASS_SHARES:
                     prior = is_rated @ basis + CLASS_PRIOR * vote_shares
                     prior /= prior.sum()
                 proba = raters.fit(basis).likelihood()
-                moved = update_labels(proba, prior, votes, trust, basis)
+                moves.append(
+                    update_labels(proba, prior, votes, trust, _stride(moves), basis)
+                )
                 advance()
-                if done and moved < self.tol * n_rated:
+                if len(moves) > 1 and moves[-1] < self.tol * n_rated:
                     break
 
-        self.rater_model_ = raters
+        self.rater_model_, self.n_iter_ = raters, len(moves)
         self.classes_, self.raters_ = ratings.classes, ratings.raters
         self.class_prior_, self.label_proba_ = prior, proba
         self.labels_ = self.classes_[proba.argmax(axis=1)]

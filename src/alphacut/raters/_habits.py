@@ -96,14 +96,16 @@ class NominalHabits(Habits):
         scaled = totals / self.normaliser
         exposure = scaled @ self.pool + scaled * self.bonus / self.liking
         seen = np.zeros_like(self.liking)
-        seen[self.rater, self.named] = counts.sum(axis=1)
+        seen[self.rater, self.named] = np.einsum("pk->p", counts)
         self.liking = (seen + LIKING_PRIOR) / (exposure + LIKING_PRIOR)
         self._normalise()
 
     def expect(self, rater: Ints, named: Ints) -> Floats:
-        rows = self.pool.T[named] * self.liking[rater, named][:, None]
+        rows = self.pool.T.take(named, axis=0)
+        rows *= self.liking[rater, named][:, None]
         rows[np.arange(len(named)), named] += self.bonus[rater, named]
-        return rows / self.normaliser[rater]
+        rows /= self.normaliser.take(rater, axis=0)
+        return rows
 
 
 class OrdinalHabits(Habits):

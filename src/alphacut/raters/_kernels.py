@@ -69,11 +69,17 @@ def multiply_answers(
 
 @kernel(fastmath=True)
 def update_labels(
-    proba: Floats, prior: Floats, votes: Floats, trust: float, basis: Floats
+    proba: Floats,
+    prior: Floats,
+    votes: Floats,
+    trust: float,
+    stride: float,
+    basis: Floats,
 ) -> float:
-    """Turn likelihoods into probabilities, and return how far `basis` moves with them.
+    """Turn likelihoods into probabilities, and move `basis` toward them.
 
-    `basis` becomes their blend with the votes.
+    Its goal is their blend with the votes, and it goes `stride` times that far. The
+    result is the distance to the goal.
     """
     moved, n_classes = 0.0, np.uint64(len(prior))
     for item in range(np.uint64(len(proba))):
@@ -84,5 +90,5 @@ def update_labels(
             proba[item, k] *= prior[k] / total
             blend = trust * proba[item, k] + (1 - trust) * votes[item, k]
             moved += abs(blend - basis[item, k])
-            basis[item, k] = blend
+            basis[item, k] = max(stride * blend + (1 - stride) * basis[item, k], 0.0)
     return moved

@@ -29,7 +29,7 @@ FIXED = 1e15
 # A learned shrinkage starts at the middle value and stays between the others.
 LEAST_SHRINKAGE, USUAL_SHRINKAGE, MOST_SHRINKAGE = 1.0, 20.0, 100.0
 # It is one number, so raters with about this many answers x classes suffice for it.
-SHRINKAGE_SAMPLE = 200_000
+SHRINKAGE_SAMPLE = 60_000
 
 
 class RaterModel:
@@ -138,7 +138,8 @@ class RaterModel:
             if self._learns_shrinkage and self._is_fitted:
                 self._learn_shrinkage(totals, prior)
             self._strength = np.where(self._is_fixed, FIXED, self.shrinkage)[:, None]
-            self._named = self._counts + self._strength[index.pair_rater] * prior
+            prior *= self._strength.take(index.pair_rater, axis=0)
+            self._named = np.add(prior, self._counts, out=prior)
             self._totals = totals + self._strength
             self._is_fitted = True
         return self
@@ -159,7 +160,7 @@ class RaterModel:
             self._weights,
             index.lowest_degree,
             self._proba,
-            index.cell_pairs @ self._named,
+            self._named if index.is_crisp else index.cell_pairs @ self._named,
             self._totals,
             likelihood,
         )
