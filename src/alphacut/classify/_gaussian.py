@@ -19,7 +19,8 @@ from alphacut.preprocessing import Standardizer
 _COVARIANCES = ("full", "tied", "diag")
 _ASSIGNMENTS = ("soft", "hard")
 _MOST_CELLS = 1e8
-_TOLERANCE = 1e-4
+_MOST_FEATURES = 2000
+_TOLERANCE = 2e-5
 # The priors' strengths, in imagined rows for each feature.
 _TOWARD_DIAGONAL, _TOWARD_POOL = 0.5, 1.0
 
@@ -83,6 +84,13 @@ class GaussianClassifier(FuzzyClassifier):
         if self.covariance != "diag":
             cells = max(len(self.classes_), 10) * features.shape[1] ** 2
             instead = "covariance='diag', or AutoClassifier"
+            check_size(
+                "GaussianClassifier",
+                features.shape[1],
+                _MOST_FEATURES,
+                "features",
+                instead,
+            )
             check_size("GaussianClassifier", cells, _MOST_CELLS, "covariances", instead)
         self._standardizer = Standardizer().fit(features, weights)
         # The shrinkage counts rows, so weights that are mere shares are scaled up.
@@ -116,7 +124,7 @@ class GaussianClassifier(FuzzyClassifier):
                     if self.assignment == "hard":
                         shares = np.eye(shares.shape[1])[joint.argmax(axis=1)]
                     likelihood = np.average(totals, weights=weights)
-                    if abs(likelihood - previous) < _TOLERANCE:
+                    if abs(likelihood - previous) < _TOLERANCE * points.shape[1]:
                         break
                     previous = likelihood
         self.label_proba_ = shares

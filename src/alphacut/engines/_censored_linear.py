@@ -16,6 +16,7 @@ from alphacut.engines._censored_normal import next_noise, observe, pulls
 from alphacut.engines.kernel_ridge._smoother import (
     INTERCEPT_PENALTY,
     LowRankSmoother,
+    whiten,
     whitener,
 )
 from alphacut.labels import Intervals
@@ -30,11 +31,15 @@ _MOST_COLUMNS = 3000
 
 @dataclass(frozen=True)
 class CensoredFit:
-    """A linear model, and what it says of each training row without its label."""
+    """A linear model, and what it says of each training row without its label.
+
+    `noise` is a new row's error variance, and `ridge` the equivalent ridge penalty.
+    """
 
     slopes: Floats
     intercept: float
     noise: float
+    ridge: float
     held_out: Floats
     log_likelihood: float
 
@@ -110,7 +115,7 @@ def fit_censored(
             system += scaled.T @ scaled
         root = whitener(system)
         solution = root.T @ (root @ (pull @ table))
-        variance = np.concatenate([_row_norms(table[rows] @ root.T) for rows in blocks])
+        variance = np.concatenate([_variances(table[rows], root) for rows in blocks])
         others = np.maximum(1 - precision * variance, 1e-9)
         held_out = (table @ solution - variance * pull) / others
         doubt = variance / others
@@ -128,9 +133,16 @@ def fit_censored(
         held_out = smoother.held_out((pull * site_noise)[:, None])[:, 0]
     slopes = solution[:-1]
     error = noise + float(np.median(doubt))
+    intercept = float(solution[-1] - centre @ slopes)
     return CensoredFit(
-        slopes, float(solution[-1] - centre @ slopes), error, held_out, log_likelihood
+        slopes, intercept, error, noise * shared, held_out, log_likelihood
     )
+
+
+def _variances(table: Floats, root: Floats) -> Floats:
+    whitened = table.copy()
+    whiten(whitened, root)
+    return _row_norms(whitened)
 
 
 def _row_norms(matrix: Floats) -> Floats:

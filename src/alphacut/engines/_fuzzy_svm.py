@@ -16,6 +16,8 @@ from alphacut._typing import Bools, Floats, Ints
 _RAMP = (0.01, 0.1, 1.0)
 _RAMP_ROUNDS = 10
 _MOST_ROUNDS = 25
+# A refit is not worth a change in a smaller share of the rows.
+_SETTLED = 0.002
 _KERNEL_CELLS = 2**22
 
 
@@ -146,7 +148,7 @@ def descend(
                 decisions[balanced] += level - decisions[balanced].mean()
             is_kept = (decisions == 0) | (trust == 1)
             guesses = np.where(is_kept, problem.signs, np.sign(decisions))
-            if np.array_equal(guesses, previous):
+            if np.mean(guesses != previous) < _SETTLED * (1 if belief == 1 else 5):
                 break
             machine, previous = problem.relabelled(trust, guesses, belief), guesses
     return machine
@@ -157,7 +159,7 @@ def truncate(problem: Problem, start: Machine, truncation: float) -> Machine:
     machine, previous = start, np.ones(len(problem.rows), bool)
     for _ in range(_MOST_ROUNDS):
         kept = problem.signs * problem.decide(machine) >= truncation
-        if np.array_equal(kept, previous):
+        if np.mean(kept != previous) < _SETTLED:
             break
         machine, previous = problem.weighted(problem.trust * kept), kept
     return machine

@@ -25,25 +25,27 @@ _loop = kernel(fastmath={"reassoc", "contract", "nsz"})
 class LocalRows(NamedTuple):
     """Standardised training rows, one to a column.
 
-    `columns` holds the features, then ones, then a finite value in each label.
-    `labels` holds the lower and upper ends and the two spreads.
+    `columns` holds the features, then ones.
+    `labels` holds the lower and upper ends and the two spreads, and `middles` a finite
+    value in each label.
     """
 
     columns: Floats
     labels: Floats
     weights: Floats
+    middles: Floats
 
     @classmethod
     def of(cls, points: Floats, labels: Floats, weights: Floats) -> "LocalRows":
         """Lay out rows × features `points`, which all have a finite end."""
         middles = np.mean(labels[:2], axis=0, where=np.isfinite(labels[:2]))
-        columns = np.vstack([points.T, np.ones(len(points)), middles])
-        return cls(np.ascontiguousarray(columns), labels, weights)
+        columns = np.vstack([points.T, np.ones(len(points))])
+        return cls(np.ascontiguousarray(columns), labels, weights, middles)
 
     def lines(self, closeness: Floats, discount: str) -> Floats:
         """Return slopes and an intercept for each row of queries × rows `closeness`."""
         size, n_rows = self.columns.shape
-        lines = np.empty((len(closeness), size - 1))
+        lines = np.empty((len(closeness), size))
         is_exact = np.array_equal(*self.labels[:2]) and not self.labels[2:].any()
         _fit_lines(
             self,
@@ -53,10 +55,10 @@ class LocalRows(NamedTuple):
             _Scratch(
                 np.empty((size, n_rows)),
                 np.empty((4, n_rows)),
-                np.empty((3, n_rows)),
+                np.empty((4, n_rows)),
                 np.empty(n_rows + 1, np.uint32),
                 np.empty((2, size, size)),
-                np.empty((3, size - 1)),
+                np.empty((3, size)),
             ),
             lines,
         )
@@ -82,7 +84,7 @@ def _fit_lines(
     lines: Floats,
 ) -> None:
     size, n_rows = lines.shape[1], len(data.weights)
-    masses, labels = scratch.by_row[0], scratch.labels
+    masses, reach, labels = scratch.by_row[0], scratch.by_row[1], scratch.labels
     system, pull = scratch.systems[0], scratch.systems[1]
     core, tail = widening
     for query in range(len(lines)):
@@ -95,89 +97,96 @@ def _fit_lines(
         for a in range(size):
             for b in range(size):
                 pull[a, b] = _ANCHOR * system[max(a, b), min(a, b)]
+        for row in range(n_rows):
+            masses[row] *= data.middles[row]
+        for a in range(size):
+            lines[query, a] = _dot(data.columns[a], masses, n_rows)
+        _factorise(system)
         _solve(system, lines[query])
         if not descends:
             continue
+        for row in range(n_rows):
+            reach[row] = 1 / (near[row] + 1e-100) - 1
+            masses[row] = data.weights[row] * (1.0 if core + tail else near[row])
         for part in range(4):
             share = -core if part == 0 else core if part == 1 else tail
             given, wide = data.labels[part], labels[part]
             for row in range(n_rows):
-                wide[row] = given[row] + share * (1 / (near[row] + 1e-100) - 1)
-        _descend(
-            data.columns, data.weights if core + tail else masses, scratch, lines[query]
-        )
+                wide[row] = given[row] + share * reach[row]
+        _descend(data.columns, masses, scratch, lines[query])
+
+
+@_loop
+def _dot(first: Floats, second: Floats, count: int) -> float:
+    total = 0.0
+    for row in range(count):
+        total += first[row] * second[row]
+    return total
 
 
 @_loop
 def _gram(
     columns: Floats, masses: Floats, count: int, scaled: Floats, gram: Floats
 ) -> None:
-    """Fill the lower triangle. Its last row is the right-hand side of the rest."""
-    for b in range(len(columns) - 1):
-        first = columns[b]
+    """Fill the lower triangle, from the first `count` rows."""
+    for a in range(len(gram)):
+        column = columns[a]
         for row in range(count):
-            scaled[row] = masses[row] * first[row]
-        for a in range(b, len(columns)):
-            second, total = columns[a], 0.0
-            for row in range(count):
-                total += scaled[row] * second[row]
-            gram[a, b] = total
+            scaled[row] = masses[row] * column[row]
+        for b in range(a + 1):
+            gram[a, b] = _dot(scaled, columns[b], count)
 
 
 @_loop
-def _solve(system: Floats, solution: Floats) -> None:
-    """Solve what `_gram` wrote by Cholesky's method, in place."""
-    size = len(solution)
-    for a in range(size + 1):
-        for b in range(min(a + 1, size)):
-            rest = system[a, b]
-            for c in range(b):
-                rest -= system[a, c] * system[b, c]
-            if a == b:
-                system[a, a] = math.sqrt(max(rest, 1e-13 * system[a, a]))
-            else:
-                system[a, b] = rest / system[b, b]
-    for a in range(size - 1, -1, -1):
-        rest = system[size, a]
-        for b in range(a + 1, size):
-            rest -= system[b, a] * solution[b]
-        solution[a] = rest / system[a, a]
+def _factorise(system: Floats) -> None:
+    """Replace a lower triangle by its Cholesky factor."""
+    for a in range(len(system)):
+        for b in range(a):
+            system[a, b] = (system[a, b] - _dot(system[a], system[b], b)) / system[b, b]
+        rest = system[a, a] - _dot(system[a], system[a], a)
+        system[a, a] = math.sqrt(max(rest, 1e-13 * system[a, a]))
+
+
+@_loop
+def _solve(factor: Floats, vector: Floats) -> None:
+    for a in range(len(vector)):
+        vector[a] = (vector[a] - _dot(factor[a], vector, a)) / factor[a, a]
+    for a in range(len(vector) - 1, -1, -1):
+        vector[a] /= factor[a, a]
+        for b in range(a):
+            vector[b] -= factor[a, b] * vector[a]
 
 
 @_loop
 def _descend(columns: Floats, masses: Floats, scratch: _Scratch, line: Floats) -> None:
-    """Minimise the optimistic squared loss by Newton's method, on the missed rows.
+    """Minimise the optimistic squared loss by Newton's method.
 
-    Wide intervals leave many lines tied, so a weak pull picks one near the start.
+    Wide intervals leave many lines tied, so a weak pull picks one near the start. The
+    curvature is the costly part, and is kept while the steps shrink quickly.
     """
-    size, missed, rows = len(line), scratch.missed, scratch.rows
+    size, slopes = len(line), scratch.by_row[3]
     system, pull = scratch.systems[0], scratch.systems[1]
     start, step, pulled = scratch.vectors[0], scratch.vectors[1], scratch.vectors[2]
     for a in range(size):
         start[a] = line[a]
-    least, length = math.inf, 1.0
+    least, length, previous, is_stale = math.inf, 1.0, math.inf, True
     for _ in range(_MOST_STEPS):
-        cost, count = _misses(columns, masses, line, scratch)
+        cost = _risk(columns, masses, line, scratch)
         for a in range(size):
             pulled[a] = 0
             for b in range(size):
                 pulled[a] += pull[a, b] * (line[b] - start[b])
             cost += pulled[a] * (line[a] - start[a])
         if cost > least:
-            length /= 2
+            length, is_stale = length / 2, True
             for a in range(size):
                 line[a] += length * step[a]
             continue
         least, length = cost, 1.0
+        if is_stale:
+            _curve(columns, scratch)
         for a in range(size):
-            source, target = columns[a], missed[a]
-            for place in range(count):
-                target[place] = source[rows[place]]
-        _gram(missed, scratch.by_row[2], count, scratch.by_row[1], system)
-        for a in range(size):
-            system[size, a] += 2 * pulled[a]
-            for b in range(a + 1):
-                system[a, b] += 2 * pull[a, b]
+            step[a] = 2 * pulled[a] + _dot(columns[a], slopes, len(slopes))
         _solve(system, step)
         largest = 0.0
         for a in range(size):
@@ -185,32 +194,49 @@ def _descend(columns: Floats, masses: Floats, scratch: _Scratch, line: Floats) -
             largest = max(largest, abs(step[a]))
         if largest < _TOLERANCE:
             return
+        previous, is_stale = largest, largest > min(previous / 3, 0.1)
 
 
 @_loop
-def _misses(
-    columns: Floats, masses: Floats, line: Floats, scratch: _Scratch
-) -> tuple[float, int]:
-    """List the rows that a line misses, with their curvatures and Newton's targets."""
-    fitted, bends, rows = scratch.by_row[1], scratch.by_row[2], scratch.rows
-    labels, targets = scratch.labels, scratch.missed[len(line)]
-    lower, upper = labels[0], labels[1]
+def _risk(columns: Floats, masses: Floats, line: Floats, scratch: _Scratch) -> float:
+    """Return a line's loss, and leave each row's two derivatives in the scratch."""
+    fitted, bends, slopes = scratch.by_row[1], scratch.by_row[2], scratch.by_row[3]
+    lower, upper = scratch.labels[0], scratch.labels[1]
+    below, above = scratch.labels[2], scratch.labels[3]
     for row in range(len(fitted)):
         fitted[row] = line[len(line) - 1]
     for a in range(len(line) - 1):
         slope, column = line[a], columns[a]
         for row in range(len(fitted)):
             fitted[row] += slope * column[row]
-    count, cost = 0, 0.0
+    cost = 0.0
     for row in range(len(fitted)):
-        rows[count] = row
-        count += (fitted[row] < lower[row]) | (fitted[row] > upper[row])
-    for place in range(count):
-        row = rows[place]
         under, over = lower[row] - fitted[row], fitted[row] - upper[row]
-        side = int(over > under)
-        loss, slope, bend = beyond_core(max(under, over), labels[2 + side, row], True)
-        cost += masses[row] * loss
-        bends[place] = masses[row] * bend
-        targets[place] = (2 * side - 1) * slope / (bend + 1e-300)
-    return cost, count
+        low, high, mass = below[row], above[row], masses[row]
+        distance = max(under, over, 0.0)
+        loss, slope, bend = beyond_core(distance, high if over > 0 else low, True)
+        cost += mass * loss
+        slopes[row] = mass * (slope if over > 0 else -slope)
+        bends[row] = mass * bend if distance > 0 else 0.0
+    return cost
+
+
+@_loop
+def _curve(columns: Floats, scratch: _Scratch) -> None:
+    """Factorise the loss's curvature, which only the missed rows add to."""
+    bends, rows, missed = scratch.by_row[2], scratch.rows, scratch.missed
+    system, pull = scratch.systems[0], scratch.systems[1]
+    count = 0
+    for row in range(len(bends)):
+        bend = bends[row]
+        rows[count], bends[count] = row, bend
+        count += bend > 0
+    for a in range(len(missed)):
+        source, target = columns[a], missed[a]
+        for place in range(count):
+            target[place] = source[rows[place]]
+    _gram(missed, bends, count, scratch.by_row[1], system)
+    for a in range(len(system)):
+        for b in range(a + 1):
+            system[a, b] += 2 * pull[a, b]
+    _factorise(system)

@@ -133,7 +133,8 @@ class AutoRegressor(IntervalRegressor):
                     advance()
             # A flexible model would pass a row's label into its neighbours' values,
             # and so back into the forest's held-out prediction of that row.
-            _, mean, noise = blend(task, [held_out for _, held_out in found[:2]])
+            linear = [held_out for member, held_out in found if member.kind == "linear"]
+            _, mean, noise = blend(task, linear)
             values = observe(task.y, mean, noise).mean
             found.append(forest_member(task, values, self.n_jobs))
         shares, mean, self._noise = blend(task, [held_out for _, held_out in found])

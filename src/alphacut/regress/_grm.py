@@ -1,5 +1,6 @@
 """Generalised risk minimisation for a linear model."""
 
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -34,8 +35,10 @@ class GRMRegressor(IntervalRegressor):
     aggregate : {"min", "mean", "max"} or float, default="min"
         Which of a cut's losses counts. A number mixes max (0) and min (1). Only the
         minimum accepts open intervals.
-    alpha : float, default=1e-3
-        The strength of that pull, for standardised features and targets.
+    alpha : float or "auto", default="auto"
+        The strength of that pull, for standardised features and targets. "auto"
+        follows that regression's own penalty: next to nothing for many rows, and
+        strong for many columns.
     max_iter : int, default=1000
         Most steps of L-BFGS, for each stage of smoothing.
 
@@ -67,7 +70,7 @@ class GRMRegressor(IntervalRegressor):
         loss: str = "squared",
         aggregate: str | float = "min",
         *,
-        alpha: float = 1e-3,
+        alpha: float | str = "auto",
         max_iter: int = 1000,
     ) -> None:
         self.loss = loss
@@ -78,8 +81,9 @@ class GRMRegressor(IntervalRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `Intervals`, numbers, text, or two columns of ends."""
         check_choice("loss", self.loss, LOSSES)
-        if not 0 <= self.alpha < np.inf:
-            raise InputError(f"alpha is {self.alpha}; use a finite number, 0 or more.")
+        is_given = isinstance(self.alpha, Real) and 0 <= float(self.alpha) < np.inf
+        if not is_given and self.alpha != "auto":
+            raise InputError(f"alpha is {self.alpha!r}; use 'auto', or 0 or more.")
         features, targets, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
         check_bounded(targets, self.aggregate, skip=~used)
@@ -103,6 +107,8 @@ class GRMRegressor(IntervalRegressor):
         pilot = fit_censored(design, narrowed(y, 0), weights)
         solution = np.append(pilot.slopes, pilot.intercept)
         shares = weights / weights.sum()
+        # Twice the pilot's penalty on the squared loss, as the pilot has seen the rows.
+        alpha = 4 * pilot.ridge / len(y) if self.alpha == "auto" else float(self.alpha)
 
         def risk(point: Floats, labels: Intervals) -> tuple[float, Floats]:
             prediction = design @ point[:-1] + point[-1]
@@ -111,8 +117,8 @@ class GRMRegressor(IntervalRegressor):
             )
             slopes *= shares
             away = point[:-1] - pilot.slopes
-            gradient = np.append(slopes @ design + self.alpha * away, slopes.sum())
-            return shares @ losses + self.alpha / 2 * away @ away, gradient
+            gradient = np.append(slopes @ design + alpha * away, slopes.sum())
+            return shares @ losses + alpha / 2 * away @ away, gradient
 
         is_smooth = self.loss == "squared" and self.aggregate in ("min", "mean")
         self.n_iter_ = 0

@@ -97,7 +97,9 @@ class LocalRegressor(IntervalRegressor):
 
     def _tune(self, points: Floats, y: Intervals) -> float:
         """Double the locality until two doublings in a row predict worse."""
-        rows = np.random.default_rng(0).permutation(len(y))[:_PROBE_ROWS]
+        affordable = int(_MOST_WORK / (points.size * points.shape[1]))
+        count = np.clip(affordable, _PROBE_ROWS // 5, _PROBE_ROWS)
+        rows = np.random.default_rng(0).permutation(len(y))[:count]
         localities = np.sqrt(points.shape[1]) * 2.0 ** np.arange(-3, 9)
         errors: list[float] = []
         for locality in localities if len(y) > 1 else localities[:1]:
@@ -118,7 +120,7 @@ class LocalRegressor(IntervalRegressor):
         self, queries: Floats, locality: float, own: Ints | None = None
     ) -> Floats:
         """Predict standardised targets; each query ignores its row in `own`."""
-        points = self._rows.columns[:-2]
+        points = self._rows.columns[:-1]
         squares = np.einsum("ij,ij->j", points, points)
         predictions = np.empty(len(queries))
         size = max(1, int(_WORK_AT_ONCE // (points.shape[1] * (len(points) + 8) ** 2)))
@@ -147,7 +149,7 @@ class LocalRegressor(IntervalRegressor):
     def _export(self) -> State:
         return {
             "standardizer": self._standardizer.to_state(),
-            "points": self._rows.columns[:-2].T,
+            "points": self._rows.columns[:-1].T,
             "labels": self._rows.labels,
             "weights": self._rows.weights,
             "location": self._location,

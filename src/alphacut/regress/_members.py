@@ -95,8 +95,9 @@ class Task:
 
 def linear_members(task: Task) -> Iterator[tuple[Member, Floats]]:
     """Yield a ridge model, and one that mutes columns and tempers their tails."""
-    sparse = task.views["given"].shape[1] <= min(_MOST_WEIGHED_COLUMNS, len(task.y) / 2)
-    for view, is_sparse in (("standard", False), ("tempered", sparse)):
+    n_rows, n_columns = task.views["given"].shape
+    forms = [("standard", False), ("tempered", n_columns <= n_rows / 2)]
+    for view, is_sparse in forms[n_columns > _MOST_WEIGHED_COLUMNS :]:
         fit = fit_censored(
             task.views[view], task.y, task.weights, task.groups, sparse=is_sparse
         )
