@@ -18,7 +18,9 @@ def labels_of(cells, **options):
     return table_of(cells, **options).labels.to_text()
 
 
-@pytest.mark.parametrize("slip", ["Cat", " cat ", "CAT", "cat.", "ｃａｔ", "cat\u200b"])
+@pytest.mark.parametrize(
+    "slip", ["Cat", " cat ", "CAT", "cat.", "\uff43at", "cat\u200b"]
+)
 def test_rare_spellings_join_the_commonest(slip):
     assert set(labels_of(["cat"] * 40 + [slip] * 2 + ["dog"])) == {"cat", "dog"}
 
@@ -108,9 +110,11 @@ def test_order():
         ([f"s{i}|t{i}" for i in range(30_000)], "the limit is 10,000 classes"),
         (np.arange(3000) % 1500, "like ids or measurements"),
         (["cat", "#REF!"], "line 3.*spreadsheet's error"),
+        (["[0.7, 0.3]"], "not a list of classes"),
+        (["[0, 1, 0]"], "not a list of classes"),
         (["", ""], "No row names a class"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_refusals(cells, message):
     with pytest.raises(InputError, match=message):

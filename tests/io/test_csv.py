@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alphacut import InputError, read_table
-from alphacut.io import _csv
+from alphacut.io import _csv, _files
 
 CLEAN = (
     "id,weight,visit,city,label\n"
@@ -225,3 +225,11 @@ def test_any_file_gives_a_table_or_our_error(body):
     except InputError:
         return
     assert len(table.features) == len(table.labels) > 0
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_the_first_accent_may_come_late(read, monkeypatch, encoding, shift):
+    monkeypatch.setattr(_files, "_SAMPLE_BYTES", 64)
+    text = "y\n" + "a\n" * 30 + "b" * shift + "\n" + "é\n" * 50
+    assert read(text.encode(encoding), label="y").labels.classes[-1] == "é"

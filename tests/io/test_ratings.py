@@ -167,7 +167,8 @@ TASKS = [
     {"id": 4, "data": {"size": 2.5}, "annotations": []},
 ]
 FLAT = [
-    {"animal": {"choices": ["cat", "dog"]}, "annotation_id": 12, "annotator": 2, "id": 1, "size": 0.5, "lead_time": 1.5},
+    {"animal": {"choices": ["cat", "dog"]}, "annotation_id": 12, "annotator": 2,
+     "id": 1, "size": 0.5, "lead_time": 1.5},
     {"animal": "cat", "annotation_id": 11, "annotator": 1, "id": 1, "size": 0.5},
     {"animal": "fox", "annotation_id": 10, "annotator": 1, "id": 1, "size": 0.5},
     {"animal": "cat/dog", "annotation_id": 15, "annotator": 2, "id": 3, "size": 1.5},
@@ -218,3 +219,11 @@ def test_mechanical_turk(read, write):
     for options in ({}, {"id": "id", "label": "animal"}):
         joined = read(FEATURES, ratings=file, **options)
         assert votes(joined) == [("1", "W1", "cat|dog"), ("3", "W2", "dog")]
+
+
+def test_a_glob_does_not_make_raters_of_other_columns(read):
+    rows = "".join(f"{i},cat,dog,north\n{i}b,dog,dog,south\n" for i in range(9))
+    text = "id,r1,r2,region\n" + rows
+    with pytest.raises(InputError, match="'region' holds 'north', 'south'"):
+        read(text, raters="r*")
+    assert read(text, raters="*", drop="region").labels.raters.tolist() == ["r1", "r2"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alphacut import InputError
-from alphacut.io._settled import holds_settled
+from alphacut.io._outputs import holds_review
 from alphacut.io._write import write_table
 
 STUDY = "id,anna,ben\n007,1,2\n=8,2,2\n9,1,3\n"
@@ -13,13 +13,13 @@ WITHOUT_IDS = "anna,ben\n1,2\n2,2\n1,3\n"
 @pytest.mark.parametrize("name", ["review.xlsx", "review.csv", "review.parquet"])
 def test_a_sorted_sheet_is_joined_by_id(read, tmp_path, name):
     path = tmp_path / name
-    assert not holds_settled(path)
     review = pd.DataFrame({"id": ["9", "=8", "007"], "doubt": 0.5, "settled": None})
     write_table(review, path)
-    assert not holds_settled(path)
+    assert not holds_review(path)
     assert read(STUDY, raters="anna,ben", settled=path).labels.settled.max() == -1
     write_table(review.assign(settled=[None, 3.0, 1.0]), path)
-    assert holds_settled(path)
+    with pytest.raises(InputError, match="settled labels or notes"):
+        write_table(review, path)
     labels = read(STUDY, raters="anna,ben", settled=path).labels
     assert labels.settled.tolist() == [0, 2, -1]
 
@@ -60,5 +60,12 @@ def test_bad_sheets(read, write, rows, message):
 
 
 def test_a_sheet_that_no_longer_reads_is_still_kept(write):
-    assert holds_settled(write("id,settled\n1,cat,oops\n"))
-    assert not holds_settled(write("some earlier output\n"))
+    assert holds_review(write("id,settled\n1,cat,oops\n"))
+    assert holds_review(write("id,settled,my notes\n1,,ask Ben\n"))
+    for other in (
+        "",
+        "id,settled\n1,\n",
+        '<html>\n<p>"3 rows, settled,\n',
+        b"PK\0\0\0\0",
+    ):
+        assert not holds_review(write(other))

@@ -28,7 +28,7 @@ def encoded(train, new=None):
         (["1.5", " 2e3 ", "NA", None, "-"], [1.5, 2000, nan, nan, nan]),
         (["1,5", "1.234,5", "1.000"], [1.5, 1234.5, 1000]),
         (["1,234.5", "1,000", "12,34,567", "1'000"], [1234.5, 1000, 1234567, 1000]),
-        (["−1", "(2.5)", "3-", "４"], [-1, -2.5, -3, 4]),
+        (["−1", "(2.5)", "3-", "\uff14"], [-1, -2.5, -3, 4]),
         (["$1,200.50", "-$3", "$-4"], [1200.5, -3, -4]),
         (["5%", "12,5 %", "0"], [0.05, 0.125, 0]),
         (["Yes", "no", "TRUE", ""], [1, 0, 1, nan]),
@@ -62,6 +62,7 @@ def test_cells_become_numbers(cells, expected):
         (["ash", "red", "tan"], "unseen", [0, 0, 0]),
         (["ash", "red", "tan"], None, [0, 0, 0]),
         (["f", "m"], "m", [1]),
+        (["yes", None], None, [0]),
         ([True, False], "false", [0]),
         ([1.5, 2.5], None, [nan]),
         (["0", "1", "2", "3+"] * 5, "1", [0, 1, 0, 0]),
@@ -95,7 +96,7 @@ def test_columns_match_by_name():
     encoder = TableEncoder().fit(pd.DataFrame({"blood_pressure": [1.5], "kg": [2.5]}))
     new = pd.DataFrame({"extra": ["x"], "KG": [4], "Blood Pressure": [3]})
     assert encoder.transform(new).tolist() == [[3, 4]]
-    with pytest.raises(InputError, match="no column 'kg'.*Did you mean 'kgs'"):
+    with pytest.raises(InputError, match=r"no column 'kg'.*Did you mean 'kgs'"):
         encoder.transform(new.rename(columns={"KG": "kgs"}))
 
 

@@ -10,15 +10,21 @@ from alphacut.cli._table_options import TableArguments, reads_table
 
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", help="A .csv, .xlsx or .parquet file to write."),
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="A .csv, .xlsx or .parquet file to write.",
+    ),
 ]
 
 
 @reads_table
 def labels(table: TableArguments, output: Output = None) -> None:
-    """Print how the labels were read: a column of degrees per class, ends or positions."""
+    """Print how the labels were read: degrees per class, ends or positions."""
     from alphacut.io._label_frame import label_frame
-    from alphacut.io._write import check_output, write_table
+    from alphacut.io._outputs import check_output
+    from alphacut.io._write import write_table
 
     check_output(output, table.inputs)
     read = table.read()

@@ -28,8 +28,9 @@ def predict(
     from alphacut.io._model_file import load
     from alphacut.io._open import open_source
     from alphacut.io._options import ReadOptions
+    from alphacut.io._outputs import check_output
     from alphacut.io._stream import predicted_pieces
-    from alphacut.io._write import check_output, write_table
+    from alphacut.io._write import write_table
     from alphacut.workflows._predict import prediction_frame
 
     check_output(output, [model, *table.inputs])

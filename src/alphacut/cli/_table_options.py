@@ -50,7 +50,7 @@ class TableArguments:
 
 
 def reads_table(command: Command) -> Command:
-    """Replace a command's `table: TableArguments` with TABLE and all reading options."""
+    """Replace a command's `table: TableArguments` with TABLE and its options."""
     return _with_options(command, list(fields(ReadOptions)), None)
 
 

@@ -19,7 +19,7 @@ def read_confidence(sheet: Sheet, column: str, scale: str | None) -> Floats:
     if not len(given):
         return values
     # A percent sign has been read already.
-    if matches(sheet.text(column), "%").any():
+    if has_signs := matches(sheet.text(column), "%").any():
         low, high, values = 0, 100, values * 100
     elif scale is not None:
         low, high = _ends(scale)
@@ -36,13 +36,13 @@ def read_confidence(sheet: Sheet, column: str, scale: str | None) -> Floats:
             column,
         )
     outside = (values < low) | (values > high)
-    if scale is None and high == 100:
+    if high == 100 and not has_signs:
         outside |= (values > 0) & (values < 1)
     for row in np.flatnonzero(outside)[:1]:
         raise sheet.error(
             row,
-            f"the confidence {values[row]:g} is outside the scale {low}-{high}. Correct "
-            "it, or state another scale with --confidence-scale.",
+            f"the confidence {values[row]:g} is outside the scale {low}-{high}. "
+            "Correct it, or state another scale with --confidence-scale.",
             column,
         )
     return values / high

@@ -240,7 +240,7 @@ def _delimiter(head: list[str], stated: str | None, wanted: Collection[str]) -> 
 
 
 def _possible_delimiters(head: list[str], wanted: Collection[str]) -> str:
-    """Give those that the header uses, since cat|dog in every row would outvote them."""
+    """Give those that the header uses, lest cat|dog in every row outvote them."""
     for index, line in enumerate(head):
         cells = [cell.strip().strip('"') for cell in re.split(f"[{_DELIMITERS}]", line)]
         if len(cells) == 1 and fold_header(cells[0]) in wanted:

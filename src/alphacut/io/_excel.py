@@ -32,13 +32,14 @@ class ExcelSource(Source):
                 self._check_size(file)
             with file.path.open("rb") as stream:
                 book = CalamineWorkbook.from_filelike(stream)
+            self.n_sheets = len(book.sheet_names)
             title = self._choose_sheet(book, options.sheet, wanted)
             sheet = book.get_sheet_by_name(title, load_merged_cells=True)
             rows = sheet.to_python(skip_empty_area=False)
         except (CalamineError, zipfile.BadZipFile) as error:
             raise InputError(
-                f"{self.name} is not a readable workbook ({error}). Save it again, with "
-                "no password."
+                f"{self.name} is not a readable workbook ({error}). Save it again, "
+                "with no password."
             ) from None
         if not _has_cells(rows[:ROWS_SEARCHED]):
             raise InputError(f"Sheet {title!r} of {self.name} is empty.")
@@ -99,8 +100,8 @@ class ExcelSource(Source):
         with zipfile.ZipFile(file.path) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise InputError(
-                    f"{self.name} unpacks to more than {MAX_WORKBOOK_BYTES >> 20:,} MiB. "
-                    "Save the table as CSV or Parquet."
+                    f"{self.name} unpacks to more than {MAX_WORKBOOK_BYTES >> 20:,} "
+                    "MiB. Save the table as CSV or Parquet."
                 )
             for name in archive.namelist():
                 if "worksheets/" in name and name.endswith(".xml"):
@@ -121,14 +122,14 @@ class ExcelSource(Source):
                 height = max(height, *map(int, numbers))
             if width * height > MAX_SHEET_CELLS:
                 raise InputError(
-                    f"A sheet of {self.name} spans {height:,} rows by {width:,} columns; "
-                    f"the limit is {MAX_SHEET_CELLS:,} cells. Delete stray cells, or "
-                    "save the table as CSV."
+                    f"A sheet of {self.name} spans {height:,} rows by {width:,} "
+                    f"columns; the limit is {MAX_SHEET_CELLS:,} cells. Delete stray "
+                    "cells, or save the table as CSV."
                 )
         if n_errors:
             self.note(
-                f"{self.name} has {counted(n_errors, 'formula error')}, such as #DIV/0! "
-                "or #N/A, read as blank."
+                f"{self.name} has {counted(n_errors, 'formula error')}, such as "
+                "#DIV/0! or #N/A, read as blank."
             )
 
 

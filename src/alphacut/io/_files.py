@@ -24,9 +24,9 @@ from alphacut._errors import InputError, listed
 
 MAX_LINE_LENGTH = 2**26
 _DAMAGE = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
-# Left to choose among all encodings, the detector reads Western text as Central European.
+# Left to choose among all, the detector reads Western text as Central European.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 2**20
+_SAMPLE_BYTES, _MOST_SAMPLES = 2**20, 64
 # A pipe has no extension, so its first bytes stand in.
 _SIGNATURES = {
     b"\x1f\x8b": ".csv.gz",
@@ -71,7 +71,7 @@ class File:
         return (path.with_suffix("") if path.suffix in _OPENERS else path).suffix
 
     @contextmanager
-    def binary(self) -> Iterator[IO[bytes]]:
+    def binary(self) -> Iterator[io.BufferedReader]:
         """Open the uncompressed bytes."""
         opener = _OPENERS.get(self.path.suffix.lower(), lambda path: path.open("rb"))
         try:
@@ -90,16 +90,17 @@ class File:
                 b"abcd".decode(stated, "ignore")
             except LookupError:
                 raise InputError(
-                    f"--encoding {stated!r} is unknown; try cp1250, shift_jis or gb18030."
+                    f"--encoding {stated!r} is unknown; try cp1250 or shift_jis."
                 ) from None
             name = codecs.lookup(stated).name
             return "utf-8-sig" if name == "utf-8" else name
         with self.binary() as stream:
-            sample = stream.read(_SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES:
-            # An even length that ends with a line splits no character.
-            end = max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","), 0)
-            sample = sample[: end + end % 2]
+            # Only text beyond ASCII tells encodings apart, and it may come late.
+            runs = (stream.read(_SAMPLE_BYTES) for _ in range(_MOST_SAMPLES))
+            sample = next((run for run in runs if not run.isascii()), b"")
+            # Stop between characters, which in UTF-16 takes an even length.
+            sample += stream.readline(_SAMPLE_BYTES)
+            sample += stream.read(len(sample) % 2 if b"\0" in sample else 0)
         found = charset_normalizer.from_bytes(
             sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
         )
@@ -111,23 +112,23 @@ class File:
         """Yield the text as UTF-8, in runs of whole lines of about the given sizes."""
         with self.binary() as stream, self.decoding(encoding):
             if encoding == "utf-8-sig":
-                rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
+                if stream.peek(3).startswith(codecs.BOM_UTF8):
+                    stream.read(3)
                 chunks: Iterator[bytes] = map(stream.read, sizes)
             else:
-                rest, text = b"", io.TextIOWrapper(stream, encoding, newline="")
+                text = io.TextIOWrapper(stream, encoding, newline="")
                 chunks = (text.read(size).encode() for size in sizes)
-            for chunk in itertools.takewhile(len, chunks):
+            rest = b""
+            filled = itertools.chain(itertools.takewhile(len, chunks), [b""])
+            for chunk, following in itertools.pairwise(filled):
                 end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
-                if end:
+                if end := end if following else len(chunk):
                     yield b"".join([rest, memoryview(chunk)[:end]])
                     rest = b""
                 rest += chunk[end:]
                 if len(rest) > MAX_LINE_LENGTH:
-                    raise InputError(
-                        f"{self.name} has a line longer than {MAX_LINE_LENGTH >> 20} MiB."
-                    )
-            if rest:
-                yield rest
+                    limit = f"{MAX_LINE_LENGTH >> 20} MiB"
+                    raise InputError(f"{self.name} has a line longer than {limit}.")
 
     def lines(self, encoding: str) -> Iterator[str]:
         """Yield the lines, with every kind of line end read as one."""

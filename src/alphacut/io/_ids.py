@@ -67,8 +67,8 @@ def join(sheet: Sheet, column: str, ids: Text, table: str) -> Ints:
         if not rated.any():
             raise sheet.error(
                 0,
-                f"neither {keys[0].as_py()!r} nor any other id is in {table}, whose ids "
-                f"are like {ids[0].as_py()!r}. Name the shared column with --id.",
+                f"neither {keys[0].as_py()!r} nor any other id is in {table}, whose "
+                f"ids are like {ids[0].as_py()!r}. Name the shared column with --id.",
                 column,
             )
         names = strangers.unique().to_pylist()
@@ -79,8 +79,8 @@ def join(sheet: Sheet, column: str, ids: Text, table: str) -> Ints:
     if not rated.all():
         names = ids.filter(~rated).to_pylist()
         sheet.source.note(
-            f"Kept {counted(len(names), 'row')} of {table} unlabelled, with no match in "
-            f"{sheet.source.name}: {listed(names)}."
+            f"Kept {counted(len(names), 'row')} of {table} unlabelled, with no match "
+            f"in {sheet.source.name}: {listed(names)}."
         )
     return positions
 

@@ -10,7 +10,7 @@ from alphacut.labels._ratings import Ratings
 
 
 def label_frame(labels: Labels) -> pd.DataFrame:
-    """Give a column of degrees per class, or the ends, or a column of positions each."""
+    """Give degrees by class, the ends of intervals, or positions by label."""
     if isinstance(labels, Ratings):
         if np.isnan(labels.known_accuracy).all():
             labels = labels.to_fuzzy()

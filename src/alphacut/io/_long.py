@@ -102,7 +102,7 @@ def find_layout(sheet: Sheet, options: ReadOptions, shared: list[str]) -> Layout
 
 
 def shared_id(columns: list[str], others: list[str], source: Source) -> str:
-    """Give the one column that has the name of an id, in both tables if there are two."""
+    """Give the one column named like an id, in both tables if there are two."""
     keys = set(map(fold_header, others or columns))
     ids = [n for n in columns if fold_header(n) in keys and not n.startswith("Unnamed")]
     for is_id in (lambda name: name.lower() == "id", names_id, may_name_id):

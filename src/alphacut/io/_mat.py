@@ -32,8 +32,8 @@ def open_mat(file: File) -> Source:
         is_matrix = getattr(matrix, "ndim", 0) == 2 and matrix.dtype.kind in "biuf"
         if not is_matrix and (name != "target" or name in found):
             raise InputError(
-                f"{file.name} has no matrix {name!r}. A partial-label file holds 'data' "
-                "(rows × features) and 'partial_target' (classes × rows)."
+                f"{file.name} has no matrix {name!r}. A partial-label file holds "
+                "'data' (rows × features) and 'partial_target' (classes × rows)."
             )
     data = _dense(found["data"])
     frame = pd.DataFrame(data, columns=[f"x{j + 1}" for j in range(data.shape[1])])

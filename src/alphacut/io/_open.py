@@ -48,8 +48,8 @@ def _open_file(file: File, options: ReadOptions, wanted: set[str]) -> Source:
             return open_mat(file)
         case ".ods" | ".xlsb" | ".numbers" | ".sav" | ".dta" | ".rds" | ".pkl" | ".tar":
             raise InputError(
-                f"{file.name} is in a format that cannot be read. Save it as CSV, Excel "
-                "(.xlsx), Parquet or JSON Lines."
+                f"{file.name} is in a format that cannot be read. Save it as CSV, "
+                "Excel (.xlsx), Parquet or JSON Lines."
             )
     from alphacut.io._csv import CsvSource
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
-from alphacut._errors import InputError, RowError
+from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Ints
 from alphacut.io._class_cells import ClassCells
 from alphacut.io._confidence import read_confidence
@@ -35,7 +36,7 @@ def wide_ratings(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Rati
             sure = read_confidence(sheet, column, scale)
             confidence[rater == index] = sure[answered[index]]
     try:
-        return Ratings.from_long(
+        ratings = Ratings.from_long(
             item,
             pd.Categorical.from_codes(rater, columns.names),
             cells.tidy(pa.concat_arrays([t.drop_null() for t in texts]), optional=True),
@@ -46,6 +47,29 @@ def wide_ratings(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Rati
     except RowError as error:
         column = columns.names[rater[error.row]]
         raise sheet.error(item[error.row], error.problem, column) from None
+    if not cells.classes:
+        _check_raters(ratings)
+    return ratings
+
+
+def _check_raters(ratings: Ratings) -> None:
+    """Refuse a column with names of its own, as when a glob caught it by accident."""
+    n_raters, n_answers = len(ratings.raters), len(ratings.answers)
+    given = sparse.coo_array(
+        (np.ones(len(ratings.rater)), (ratings.rater, ratings.answer)),
+        (n_raters, n_answers),
+    )
+    uses = given @ ratings.answers
+    used = uses > 0
+    shares = (used & (used.sum(axis=0) > 1)).any(axis=1)
+    apart = ~shares & (used.sum(axis=1) > 1) & (uses.sum(axis=1) >= 10) & (n_raters > 1)
+    for rater in np.flatnonzero(apart)[-1:]:
+        own = listed(ratings.classes[used[rater]])
+        raise InputError(
+            f"Column {ratings.raters[rater]!r} holds {own}, "
+            "which no other rater says. If it is no rater, narrow --raters; if these "
+            "are all classes, list them with --classes."
+        )
 
 
 def long_ratings(

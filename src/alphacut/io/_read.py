@@ -1,6 +1,7 @@
 """The one reader that every command uses."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -63,12 +64,18 @@ def read_table(source: Any = None, **options: Any) -> Table:
         parts = gather(source, asked, stack)
     sheet, settings = parts.sheet, parts.options
     names = [name for name in sheet.columns if name not in parts.used]
-    typed = type_features(sheet, names, parts.keep, parts.categorical)
     notes: dict[str, None] = {}
-    cells = ClassCells(
-        settings, notes.setdefault, lambda word: _is_blank_word(word, sheet, typed)
-    )
-    labels = _adjusted(_labels(parts, cells), settings)
+    with ThreadPoolExecutor(1) as beside:
+        typing = beside.submit(
+            type_features, sheet, names, parts.keep, parts.categorical
+        )
+        cells = ClassCells(
+            settings,
+            notes.setdefault,
+            lambda word: _is_blank_word(word, sheet, typing.result()),
+        )
+        labels = _adjusted(_labels(parts, cells), settings)
+    typed = typing.result()
     cells.explain(getattr(labels, "classes", ()))
     id_column = parts.id or typed.id
     ids = None if id_column is None else sheet.text(id_column).to_pandas()
@@ -126,7 +133,7 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
     texts = (
         sheet.text(name)
         for name, spelling in typed.spellings.items()
-        if name not in sheet.hints.spellings and spelling.kind != "category"
+        if spelling.kind != "category" and sheet.holds_text(name)
     )
     return word in sheet.blank_words or any(
         without(cells, [word]).null_count > cells.null_count for cells in texts

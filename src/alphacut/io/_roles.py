@@ -10,6 +10,7 @@ from alphacut.io._options import ReadOptions, flag
 from alphacut.io._source import Source
 from alphacut.preprocessing._cells import fold_header
 from alphacut.preprocessing._columns import find_columns
+from alphacut.preprocessing._screening import names_id_or_index
 
 _SINGLE = ("label", "interval", "ranking")
 _SEVERAL = ("raters", "degrees", "counts", "positions")
@@ -101,13 +102,18 @@ def _spaced(name: object) -> str:
 def label_columns(
     source: Source, options: ReadOptions, kind: str, taken: Container[str]
 ) -> LabelColumns:
-    """Find the label columns. A glob passes over those `taken` for another use."""
+    """Find the label columns. A glob passes over ids, and those `taken` otherwise."""
     if kind not in _SEVERAL:
         names = [find_column(name, source) for name in label_patterns(options)]
         columns = LabelColumns(kind, names)
     else:
         matched = match_columns(getattr(options, kind), source, kind)
-        spare = [name for name in matched if name not in taken]
+        stated = label_patterns(options)
+        spare = [
+            name
+            for name in matched
+            if name not in taken and (name in stated or not names_id_or_index(name))
+        ]
         columns = LabelColumns(kind, spare)
     if kind in ("label", "raters"):
         _pair_confidences(columns, source, options)

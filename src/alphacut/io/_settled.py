@@ -1,7 +1,6 @@
 """The review sheet, read back with the user's settled labels."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,35 +14,13 @@ from alphacut.io._ids import filled_ids, id_keys, positions_in
 from alphacut.io._long import first_rows, named
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions
+from alphacut.io._outputs import REVIEW_HEADER
 from alphacut.io._roles import find_column
 from alphacut.io._sheet import Sheet, load_sheet
 from alphacut.io._source import counted
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import as_text, is_filled
-
-_HEADER = ["settled", "recovered", "doubt"]
-
-
-def holds_settled(path: Any) -> bool:
-    """Tell whether a file may hold a user's settled labels, and so must be kept."""
-    if path is None or not Path(path).is_file() or not Path(path).stat().st_size:
-        return False
-    try:
-        with open_source(path, ReadOptions(), _HEADER) as source:
-            column = named(source, ["settled"])
-            return (
-                bool(column)
-                and is_filled(
-                    load_sheet(source, ReadOptions()).text(column or "")
-                ).any()
-            )
-    except InputError:
-        # A sheet that no longer reads, for one slip, is still someone's work.
-        is_workbook = Path(path).suffix.lower() == ".xlsx"
-        with Path(path).open("rb") as file:
-            start = file.read(2**16).replace(b"\0", b"")
-        return start.startswith(b"PK") if is_workbook else b"settled" in start
+from alphacut.preprocessing._cells import as_text
 
 
 def apply_settled(
@@ -53,7 +30,7 @@ def apply_settled(
     if not isinstance(labels, FuzzyLabels | Ratings):
         raise InputError("--settled is for class labels, not intervals or rankings.")
     plain = ReadOptions(encoding=cells.options.encoding)
-    with open_source(cells.options.settled, plain, _HEADER) as source:
+    with open_source(cells.options.settled, plain, REVIEW_HEADER) as source:
         column = find_column("settled", source)
         by_row = ids is None or (
             named(source, ["row"]) == source.columns[0] != ids.name
@@ -89,7 +66,7 @@ def apply_settled(
 
 def _check_answers(sheet: Sheet, table: Sheet, classes: list[str]) -> None:
     """Without ids, only the answers can show that the table's rows have moved."""
-    for name in sheet.columns.keys() & table.columns.keys() - {"row", *_HEADER}:
+    for name in sheet.columns.keys() & table.columns.keys() - {"row", *REVIEW_HEADER}:
         then, now = (
             positions_in(part.text(name), as_text(pa.array(classes)))
             for part in (sheet, table)

@@ -1,5 +1,6 @@
 """A whole table in memory, each column as numbers or as text."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,12 +12,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alphacut._errors import RowError
+from alphacut._errors import RowError, listed
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import Batch, PlainNumbers, Source, is_text
-from alphacut.preprocessing._cells import NO_NUMBER_WORDS, Text, as_text, without
+from alphacut.preprocessing._cells import (
+    NA_WORDS,
+    NO_NUMBER_WORDS,
+    Text,
+    as_text,
+    without,
+)
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._hints import Hints
 from alphacut.preprocessing._numbers import plain_numbers
@@ -49,6 +56,11 @@ class Sheet:
         if name not in self._texts:
             self._texts[name] = as_text(self.columns[name])
         return self._texts[name]
+
+    def holds_text(self, name: str) -> bool:
+        """Tell whether a column was left as text."""
+        column = self.columns[name]
+        return not isinstance(column, np.ndarray) and is_text(column)
 
     def series(self, name: str) -> Any:
         """Give a column as pandas or NumPy holds it."""
@@ -113,7 +125,13 @@ def hints_of(options: ReadOptions) -> Hints:
 def usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
     """Give the decimal mark that a table's first rows prove; "both" if they differ."""
     table = batch.table.slice(0, _ROWS_SAMPLED)
-    texts = {name: as_text(table[name]) for name in names if is_text(table[name])}
+    columns = [table[name].combine_chunks() for name in names if is_text(table[name])]
+    # In a wide table, judging the bare numbers together saves most of the time.
+    is_bare = [plain_numbers(cells) is not None for cells in columns]
+    rest = [cells for cells, bare in zip(columns, is_bare, strict=True) if not bare]
+    if any(is_bare):
+        rest.append(pa.chunked_array(itertools.compress(columns, is_bare)))
+    texts = {str(index): as_text(cells) for index, cells in enumerate(rest)}
     marks = {hints.decimal} if hints.decimal else ColumnReader(texts, hints).table_marks
     return "both" if len(marks) > 1 else next(iter(marks), None)
 
@@ -141,6 +159,8 @@ def load_sheet(
     written = {"decimal": plain.mark} if hints.usual_decimal else {}
     hints = replace(hints, spellings=dict.fromkeys(plain.columns, written))
     blank_words = {word.strip().lower() for word in plain.blanks}
+    if unusual := sorted(blank_words - {"", *NA_WORDS, *map(str.lower, hints.missing)}):
+        source.note(f"Read {listed(unusual)} among numbers as missing.")
     return Sheet(source, *loaded, hints, blank_words)
 
 
@@ -155,15 +175,13 @@ def _is_plain(name: str, cells: Any, plain: PlainNumbers, hints: Hints) -> bool:
 
 def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
     """Read bare numbers, and remember the words that stand for none."""
-    if not is_text(cells):
-        return cells.to_numpy()
     cells = cells.combine_chunks()
     values = plain_numbers(cells, plain.mark)
     if values is None:
         trimmed = pc.utf8_trim_whitespace(cells)
         filled = without(trimmed, ["", *NO_NUMBER_WORDS, *hints.missing])
         values = plain_numbers(filled, plain.mark)
-    if values is not None and np.isfinite(values).any():
+    if values is not None and 0 < np.isnan(values).sum() < len(values):
         plain.blanks.update(
             cells.filter(np.isnan(values)).drop_null().unique().tolist()
         )
@@ -173,7 +191,7 @@ def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
 def _load(
     source: Source, plain: PlainNumbers, hints: Hints, keep_blank: bool
 ) -> tuple[dict[str, Any], Ints] | None:
-    """Read all rows, or strike the columns that are not plain after all and give None."""
+    """Read all rows, or strike the columns that prove not plain and give None."""
     index = {name: row for row, name in enumerate(plain.columns)}
     chunks: dict[str, list[Any]] = {name: [] for name in source.columns}
     # Room that stays unused is never touched, and so costs nothing.
@@ -188,6 +206,9 @@ def _load(
             for name, cells in zip(chunks, batch.table.columns, strict=True):
                 if name not in plain.columns:
                     chunks[name].extend(cells.chunks)
+                elif not is_text(cells):
+                    parts = [c.to_numpy(zero_copy_only=False) for c in cells.chunks]
+                    np.concatenate(parts, out=numbers[index[name], start:end])
                 elif (values := _parse(cells, plain, hints)) is not None:
                     numbers[index[name], start:end] = values
                 else:

@@ -44,6 +44,7 @@ class Source(ABC):
     """An open table."""
 
     unit = "row"
+    n_sheets = 1
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -134,24 +135,21 @@ def is_text(column: Any) -> bool:
 
 def filler_rows(table: Any, blank: bool = True) -> Ints:
     """Find the rows that repeat the header or hold nothing but blanks and rules."""
-    blanks = np.arange(len(table) if blank else 0)
-    headers = np.arange(len(table) if table.num_columns > 1 else 0)
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if not is_text(column):
-            headers = headers[:0]
-            if len(blanks):
-                blanks = blanks[~is_filled(column.take(blanks))]
-        else:
-            if len(blanks):
-                rule = (
-                    r"^\s*(-{2,}|-?|`{3}\w*)\s*$" if table.num_columns > 1 else r"^\s*$"
-                )
-                blanks = blanks[matches(column.take(blanks).fill_null(""), rule)]
-            if len(headers):
-                same = pc.equal(column.take(headers), name).fill_null(False)
-                headers = headers[same.to_numpy()]
-        if not len(blanks) and not len(headers):
-            break
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    texts = {name: column for name, column in columns.items() if is_text(column)}
+    typed = [column for column in columns.values() if not is_text(column)]
+    blanks = np.arange(len(table) if blank and all(c.null_count for c in typed) else 0)
+    for column in typed:
+        if len(blanks):
+            blanks = blanks[~is_filled(column.take(blanks))]
+    headers = np.arange(0 if typed or len(texts) == 1 else len(table))
+    filler = r"^\s*(-*|`{3}\w*)\s*$" if len(columns) > 1 else r"^\s*$"
+    for name, column in texts.items():
+        if len(blanks):
+            blanks = blanks[matches(column.take(blanks).fill_null(""), filler)]
+        if len(headers):
+            same = pc.equal(column.take(headers), name).fill_null(False)
+            headers = headers[same.to_numpy()]
     return np.union1d(blanks, headers)
 
 

@@ -34,7 +34,7 @@ def predicted_pieces(
     options: ReadOptions,
     answer_all: Callable[[Iterator[Any]], Iterator[pd.DataFrame]],
 ) -> Iterator[pd.DataFrame]:
-    """Yield `answer_all`'s frame for each piece of features, with the id column first."""
+    """Yield `answer_all`'s frame for each piece of features, with the ids first."""
     waiting: deque[_Piece] = deque()
 
     def features() -> Iterator[Any]:

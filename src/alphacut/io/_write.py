@@ -4,7 +4,6 @@ import bz2
 import gzip
 import itertools
 import lzma
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,9 +16,8 @@ import pyarrow.compute as pc
 
 from alphacut._atomic import replacing
 from alphacut._errors import InputError
+from alphacut.io._outputs import PathLike, check_output
 from alphacut.preprocessing._cells import Text, cell_text, matches
-
-PathLike = str | os.PathLike[str]
 
 _COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNWRITTEN = {".xls", ".xlsm", ".ods", ".json", ".jsonl", ".mat", ".zip", ".zst"}
@@ -27,28 +25,6 @@ _ROWS_AT_ONCE = 100_000
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 # Class names such as -1, + and -/- compute nothing, and come back as they went in.
 _HARMLESS = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)$|^[+-][+/-]*$"
-
-
-def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
-    """Refuse an output that is one of the inputs, or has no folder to go in."""
-    if path is None or str(path) == "-":
-        return
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"{path} is a folder; name a file to write.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
-    if not target.is_file():
-        return
-    for given in inputs:
-        if isinstance(given, str | os.PathLike):
-            # Standard input may be redirected from the very file.
-            read = Path("/dev/stdin" if given == "-" else given)
-            if read.exists() and read.samefile(target):
-                raise InputError(
-                    f"{path} is also an input, and would be overwritten. Name another "
-                    "file to write."
-                )
 
 
 def write_table(
@@ -67,7 +43,7 @@ def write_table(
         CSV, compressed if it ends in `.gz`, `.bz2` or `.xz`. By default CSV goes to
         standard output.
     inputs : iterable of paths
-        Files that must not be overwritten.
+        Files that must not be overwritten. Nor is a filled-in review sheet.
 
     Examples
     --------

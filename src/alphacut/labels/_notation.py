@@ -6,8 +6,7 @@ gathered, and only then is each cell given its degrees.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -57,27 +56,28 @@ def read_cells(
     names = None if declared is None else [as_text(name) for name in declared]
     members = {as_text(k): [as_text(n) for n in v] for k, v in (groups or {}).items()}
 
-    cell_terms = []
-    for code, value in enumerate(values):
-        with _blaming(codes, code):
-            cell_terms.append(
-                _terms(value, {*(names or ()), *members}, literal, separator)
-            )
+    known = {*(names or ()), *members}
+    cell_terms = _each(lambda v: _terms(v, known, literal, separator), values, codes)
     vocabulary = Vocabulary(cell_terms, names, members, ordered)
-    for code, terms in enumerate(cell_terms):
-        with _blaming(codes, code):
-            cell_terms[code] = [vocabulary.resolve(term, len(terms)) for term in terms]
+    cell_terms = _each(
+        lambda terms: [vocabulary.resolve(term, len(terms)) for term in terms],
+        cell_terms,
+        codes,
+    )
 
     if declared is None:
         declared = _classes_seen(cell_terms, members, values, ordered, len(codes))
     check_class_count(len(values), len(declared))
     position = {as_text(name): index for index, name in enumerate(declared)}
     answers = np.zeros((len(values), len(declared)))
-    confidence = np.ones(len(values))
-    for code, terms in enumerate(cell_terms):
-        with _blaming(codes, code):
-            confidence[code] = _fill(answers[code], terms, position, values[code])
-    return Cells(codes, answers, confidence, declared)
+    confidence = _each(
+        lambda code: _fill(answers[code], cell_terms[code], position, values[code]),
+        range(len(values)),
+        codes,
+    )
+    if (probabilities := answers.max(axis=1) != 1).any():
+        answers[probabilities] = to_degrees(answers[probabilities])
+    return Cells(codes, answers, np.array(confidence, dtype=np.float64), declared)
 
 
 def write_cell(degrees: Floats, names: list[str]) -> str:
@@ -98,12 +98,17 @@ def as_text(name: Any) -> str:
     return str(name).strip()
 
 
-@contextmanager
-def _blaming(codes: Ints, code: int) -> Iterator[None]:
+def _each(
+    read: Callable[[Any], Any], distinct: Iterable[Any], codes: Ints
+) -> list[Any]:
+    """Read each distinct cell, and lay an error on the first row that holds it."""
+    results = []
     try:
-        yield
+        for cell in distinct:
+            results.append(read(cell))
     except InputError as error:
-        raise RowError(first_row(codes, code), str(error)) from None
+        raise RowError(first_row(codes, len(results)), str(error)) from None
+    return results
 
 
 def _drop_blanks(
@@ -178,13 +183,11 @@ def _classes_seen(
 def _fill(
     answer: Floats, terms: list[Term], position: dict[str, int], cell: Any
 ) -> float:
-    """Write a cell's degrees into `answer`, and return its confidence."""
-    columns = []
-    for term in terms:
-        for name in term.names:
-            if name not in position:
-                raise InputError(unknown_class(name, position))
-        columns.append([position[name] for name in term.names])
+    """Write a cell's degrees or probabilities, and return its confidence."""
+    try:
+        columns = [[position[name] for name in term.names] for term in terms]
+    except KeyError as error:
+        raise InputError(unknown_class(error.args[0], position)) from None
     numbers = [1.0 if term.number is None else term.number for term in terms]
     confidence = numbers.pop() if len(terms) == 1 else 1.0
     numbers = numbers or [1.0]
@@ -201,11 +204,12 @@ def _fill(
             raise InputError(f"{cell!r} leaves no possible class; list more classes.")
     elif max(numbers) == 1:
         for some, degree in zip(columns, numbers, strict=True):
-            answer[some] = np.maximum(answer[some], degree)
+            for column in some:
+                answer[column] = max(answer[column], degree)
     elif sums_to_one(sum(numbers), len(numbers)):
         for some, probability in zip(columns, numbers, strict=True):
-            answer[some] += probability / len(some)
-        answer[:] = to_degrees(answer[None])[0]
+            for column in some:
+                answer[column] += probability / len(some)
     else:
         raise InputError(
             f"{cell!r} holds neither degrees (the largest is {max(numbers):g}, not 1) "

@@ -39,8 +39,8 @@ def split_terms(cell: str, known: Container[str], separator: str | None) -> list
     for term in terms:
         if term.number is not None and not term.as_name and not 0 <= term.number <= 1:
             raise InputError(
-                f"{cell!r} gives {term.name!r} the degree {term.number:g}; use a number "
-                f"in [0, 1], or {AS_NAMES}."
+                f"{cell!r} gives {term.name!r} the degree {term.number:g}; use a "
+                f"number in [0, 1], or {AS_NAMES}."
             )
     return terms
 

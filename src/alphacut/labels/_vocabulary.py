@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from typing import NoReturn
 
 from alphacut._errors import InputError, listed
 from alphacut.labels._terms import AS_NAMES, Term
@@ -11,8 +10,6 @@ _OR = re.compile(r",?\sor\s|,", re.IGNORECASE)
 _NOT = re.compile(r"not\s+(.+)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"\.\.+|…|[-–—]|\sto\s", re.IGNORECASE)
 _BOUND = re.compile(r"(>=|<=|≥|≤|>|<)\s*(.+)|(.+)\+", re.DOTALL)
-# Every other reading of a name needs one of these.
-_SIGNS = re.compile(r"[^\w\s]|(?:^not|\sor|\sto)\s", re.IGNORECASE)
 _GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
 
 
@@ -30,6 +27,7 @@ class Vocabulary:
         self._declared = declared is not None
         self._groups = groups
         self._ordered = ordered
+        self._meanings: dict[tuple[str, bool, bool], tuple[bool, tuple[str, ...]]] = {}
         self._has_fractions = any(t.number is not None and not t.as_name for t in terms)
         self._whole_numbers = Counter(term.name for term in set(terms) if term.as_name)
         seen = {term.name for term in terms if not term.as_name}
@@ -53,19 +51,24 @@ class Vocabulary:
         """Return the term with the classes that it stands for."""
         if term.as_name:
             term = self._name_or_number(term, n_terms)
-        names = [term.name]
-        is_class = self._declared and term.name in self._known
-        is_plain = term.literal or is_class or not _SIGNS.search(term.name)
-        if not (is_plain or term.name in self._groups):
-            if (
-                n_terms == 1
-                and not term.negated
-                and (excluded := self._excluded(term.name))
-            ):
-                term, names = term._replace(negated=True), [excluded]
+        key = term.name, term.literal, n_terms == 1 and not term.negated
+        if key not in self._meanings:
+            self._meanings[key] = self._meaning(*key)
+        excludes, names = self._meanings[key]
+        return Term(term.name, term.number, term.negated or excludes, names=names)
+
+    def _meaning(
+        self, name: str, literal: bool, stands_alone: bool
+    ) -> tuple[bool, tuple[str, ...]]:
+        """Return whether a name rules classes out, and the classes."""
+        names, excluded = [name], None
+        is_class = self._declared and name in self._known
+        if not (literal or is_class or name in self._groups):
+            if stands_alone and (excluded := self._excluded(name)):
+                names = [excluded]
             else:
-                names = self._alternatives(term.name) or self._range(term.name) or names
-        return term._replace(names=tuple(self._expand(names, ())))
+                names = self._alternatives(name) or self._range(name) or names
+        return bool(excluded), tuple(self._expand(names, ()))
 
     def _expand(self, names: list[str], within: tuple[str, ...]) -> list[str]:
         classes = []
@@ -90,7 +93,7 @@ class Vocabulary:
         ):
             return term
         kind = "degree" if n_terms > 1 else "confidence"
-        _two_readings(
+        raise _two_readings(
             term.as_name,
             f"{term.name!r} with {kind} {term.number:g}",
             "write a number in [0, 1] with a decimal point",
@@ -113,7 +116,7 @@ class Vocabulary:
         if not others or any(name in other.split() for other in others):
             return None
         if len(others) == 1:
-            _two_readings(text, f"anything but {name!r}", f"write '!{name}'")
+            raise _two_readings(text, f"anything but {name!r}", f"write '!{name}'")
         return name
 
     def _joined(self, text: str) -> list[str] | None:
@@ -130,13 +133,13 @@ class Vocabulary:
             return parts
         for mark in "/,;":
             if parts := self._all_known(text.split(mark)):
-                _two_readings(
+                raise _two_readings(
                     text,
                     f"one of {listed(parts)}",
                     f"name the separator (separator={mark!r}, --separator {mark!r})",
                 )
         if text.endswith("?") and (name := text.rstrip("? ")) in self._known:
-            _two_readings(text, f"an unsure {name!r}", f"write '{name}:0.5'")
+            raise _two_readings(text, f"an unsure {name!r}", f"write '{name}:0.5'")
         return None
 
     def _range(self, text: str) -> list[str] | None:
@@ -164,7 +167,7 @@ class Vocabulary:
                 or text[:2] in (">=", "<=")
                 or (not sign and all(_GRADE.fullmatch(end) for end in ends))
             ):
-                _two_readings(
+                raise _two_readings(
                     text,
                     "a range of grades",
                     "give their order (ordered=True, --order)",
@@ -186,8 +189,8 @@ class Vocabulary:
         return grades
 
 
-def _two_readings(text: str, meaning: str, remedy: str) -> NoReturn:
-    raise InputError(
+def _two_readings(text: str, meaning: str, remedy: str) -> InputError:
+    return InputError(
         f"{text!r} may mean {meaning}, or be a class name. For the first, {remedy}; "
         f"for the second, {AS_NAMES}."
     )

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alphacut._errors import InputError, RowError, suggest
+from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._typing import Bools, Floats
 from alphacut.preprocessing._cells import (
     NO_NUMBER_WORDS,
@@ -73,9 +73,10 @@ class ColumnReader:
         if plain_numbers(cells) is not None:
             return Spelling()
         if not len(without(cells, _TRUE + _FALSE).drop_null()):
-            # A rare "maybe" makes these categories.
-            others = without(self._values(name).unique(), _TRUE + _FALSE).drop_null()
-            return Spelling("category" if len(others) else "boolean")
+            # A rare "maybe", or a "yes" among blanks, makes these categories.
+            words = set(pc.utf8_lower(self._values(name).unique()).drop_null().tolist())
+            both = words & {*_TRUE} and words & {*_FALSE} and words <= {*_TRUE, *_FALSE}
+            return Spelling("boolean" if both else "category")
         numbers, units = split_units(cells)
         numeric = is_number(numbers)
         if numeric.any():
@@ -172,7 +173,7 @@ class ColumnReader:
         """The decimal marks that the table's columns of numbers prove."""
         numeric = [pa.array([], pa.large_string())]
         for cells in self.texts.values():
-            cells = without(_sample(cells, 500), self._blanks).drop_null()
+            cells = without(_sample(cells), self._blanks).drop_null()
             if not _is_bare(cells):
                 cells = split_units(cells)[0]
                 # Codes such as "1,2" in a column of words prove nothing.
@@ -248,8 +249,7 @@ def find_columns(
         found = [exact[name]] if name in exact else loose.get(fold_header(name), [])
         if len(found) != 1:
             spare = [other for other in names if other not in wanted]
-            shown = ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
-            hint = suggest(name, spare) or f" Its columns are {shown}."
+            hint = suggest(name, spare) or f" Its columns are {listed(names, 12)}."
             raise InputError(f"{where} has no column {name!r}.{hint}")
         positions.append(found[0])
     return positions

@@ -14,6 +14,8 @@ ID = "an id"
 REPEATED_ID = "an id that several rows share"
 FREE_TEXT = "free text"
 EMPTY = "empty"
+ALMOST_EMPTY = "empty but for one cell"
+CONSTANT = "the same word in every row"
 
 _THINGS = (
     "row|item|case|record|sample|subject|patient|participant|respondent|specimen|"
@@ -29,6 +31,8 @@ _MEASURE_NAME = re.compile(
 )
 # With fewer rows, values are all different or consecutive by chance.
 _FEWEST_ROWS = 10
+_SAMPLE = 2000
+_FRACTION = r"^-?\d*[.,]\d*[1-9]\d*$"
 _MOST_CODED_LEVELS = 20
 
 
@@ -42,18 +46,22 @@ def names_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(_words(name)))
 
 
+def names_id_or_index(name: str) -> bool:
+    """Tell whether a name is outright that of an id or a saved index."""
+    return names_id(name) or bool(_INDEX_NAME.fullmatch(_words(name)))
+
+
 def may_name_id(name: str) -> bool:
     """Tell whether a column of this name holds ids if its values all differ."""
-    words = _words(name)
-    return any(kind.fullmatch(words) for kind in (_ID_NAME, _THING_NAME, _INDEX_NAME))
+    return names_id_or_index(name) or bool(_THING_NAME.fullmatch(_words(name)))
 
 
 def reason_by_name(name: str, cells: Text) -> str | None:
     """Say why a column with the name of an id is no feature, if it is none."""
     n_rows, cells = len(cells), cells.drop_null()
-    if not may_name_id(name) or matches(cells, r"^-?\d*[.,]\d*[1-9]\d*$").any():
+    if not may_name_id(name) or matches(cells[:_SAMPLE], _FRACTION).any():
         return None
-    distinct = pc.count_distinct(cells).as_py()
+    distinct = len(cells.unique())
     if distinct == n_rows or (distinct == len(cells) and names_id(name)):
         is_index = (
             _INDEX_NAME.fullmatch(_words(name)) and matches(cells, r"^\d+$").all()
@@ -85,19 +93,19 @@ def is_counter(name: str, values: Floats) -> bool:
 
 def is_padded(cells: Text) -> bool:
     """Tell whether some cell is a code such as 007, which a number would alter."""
-    return bool(matches(cells, r"^0\d+$").any())
+    return bool(matches(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$").any())
 
 
 def reason_by_text(cells: Text) -> str | None:
     """Say why a column of words is no feature, if it is none."""
     n_rows = len(cells)
     cells = cells.drop_null()
-    distinct = pc.count_distinct(cells).as_py()
+    distinct = len(cells.unique())
     if distinct < 3 or distinct <= 0.5 * len(cells):
         return None
     if n_rows < _FEWEST_ROWS:
         return FREE_TEXT if matches(cells, r"(\S+\s+){5}").mean() > 0.5 else None
-    if matches(cells, r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
+    if matches(cells[:_SAMPLE], r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
         return FREE_TEXT
     if distinct == n_rows:
         return ID

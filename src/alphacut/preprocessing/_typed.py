@@ -1,17 +1,19 @@
 """Giving each column of a table its type, and leaving out what is no feature."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from alphacut._errors import RowError, listed
 from alphacut._typing import Floats
 from alphacut.preprocessing import _screening as screening
 from alphacut.preprocessing._categories import read_categories
-from alphacut.preprocessing._cells import Text, as_text, without
+from alphacut.preprocessing._cells import as_text, without
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._dates import as_days
 from alphacut.preprocessing._hints import Hints
@@ -33,6 +35,12 @@ class Typed:
         ids.sort(key=lambda name: not screening.may_name_id(name))
         ids.sort(key=lambda name: not screening.names_id(name))
         return ids[0] if ids else None
+
+
+class _Column(NamedTuple):
+    values: Any
+    spelling: Spelling
+    notes: tuple[str, ...] = ()
 
 
 def native_values(column: pd.Series) -> tuple[Floats, str] | None:
@@ -75,85 +83,86 @@ def blank_codes(values: Floats, missing: list[str]) -> Floats:
     return np.where(np.isin(values, codes), np.nan, values)
 
 
-def type_columns(columns: Mapping[str, pd.Series], hints: Hints) -> Typed:
-    """Type every column by its whole content."""
-    typed = Typed()
-    native = {name: native_values(column) for name, column in columns.items()}
-    texts = {
-        name: as_text(column)
-        for name, column in columns.items()
-        if not _is_categorical(column)
-        and (native[name] is None or name in hints.categorical)
-    }
-    reader = ColumnReader(texts, hints)
+def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
+    """Type every column, a pandas or NumPy one, by its whole content."""
     keep = {*hints.keep, *hints.categorical}
+    found: dict[str, _Column | str] = {}
     for name, column in columns.items():
-        found = native[name]
-        screen = name not in keep and not _is_categorical(column)
-        if screen and (reason := _reason(name, column, found, texts.get(name), hints)):
-            typed.left_out[name] = reason
-        elif _is_categorical(column):
-            typed.values[name] = column.array
-            typed.spellings[name] = Spelling("category")
-        elif name in texts:
-            _add_text(typed, name, reader, screen)
-        elif found is not None:
-            typed.values[name] = blank_codes(found[0], hints.missing)
-            known = hints.spellings.get(name, {})
-            typed.spellings[name] = Spelling(**{"kind": found[1], **known})
-    for name, values in list(typed.values.items()):
-        optional = name not in keep and len(typed.values) > 1
-        is_number = typed.spellings[name].kind == "number"
-        if optional and is_number and screening.is_counter(name, values):
-            del typed.values[name], typed.spellings[name]
-            typed.left_out[name] = screening.COUNTER
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            found[name] = _Column(column.array, Spelling("category"))
+        elif name not in hints.categorical and (native := native_values(column)):
+            spelling = Spelling(**{"kind": native[1], **hints.spellings.get(name, {})})
+            reason = name not in keep and _reason_for_numbers(name, column, *native)
+            found[name] = reason or _Column(
+                blank_codes(native[0], hints.missing), spelling
+            )
+    if names := [name for name in columns if name not in found]:
+        # Arrow's text functions leave the interpreter free.
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            texts = pool.map(as_text, [columns[name] for name in names])
+            reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
+            read = pool.map(lambda name: _from_text(name, reader, name in keep), names)
+            found.update(zip(names, read, strict=True))
+    typed = Typed()
+    n_left = sum(isinstance(column, _Column) for column in found.values())
+    for name in columns:
+        column = found[name]
+        # A table's only feature is meant as one.
+        if isinstance(column, _Column) and name not in keep and n_left > 1:
+            column = _reason_for_values(name, column, columns[name]) or column
+            n_left -= isinstance(column, str)
+        if isinstance(column, str):
+            typed.left_out[name] = column
+        else:
+            typed.values[name], typed.spellings[name] = column.values, column.spelling
+            typed.notes += column.notes
     return typed
 
 
-def _is_categorical(column: pd.Series) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype)
+def _reason_for_values(name: str, column: _Column, given: Any) -> str | None:
+    values, kind = column.values, column.spelling.kind
+    if kind == "number" and screening.is_counter(name, values):
+        return screening.COUNTER
+    from_text = kind == "category" and not isinstance(given.dtype, pd.CategoricalDtype)
+    if not from_text or len(values.categories) > 1:
+        return None
+    n_filled = np.count_nonzero(values.codes == 0)
+    if n_filled == len(values):
+        return screening.CONSTANT
+    return screening.ALMOST_EMPTY if n_filled == 1 else None
 
 
-def _reason(
-    name: str,
-    column: pd.Series,
-    native: tuple[Floats, str] | None,
-    cells: Text | None,
-    hints: Hints,
+def _reason_for_numbers(
+    name: str, column: Any, values: Floats, kind: str
 ) -> str | None:
-    if native is not None:
-        values, kind = native
-        if np.isnan(values[0]) and np.isnan(values).all():
-            return screening.EMPTY
-        if kind != "number" or not screening.may_name_id(name):
-            return None
-        cells = as_text(column)
-    cells = without(cells, hints.missing)
-    if cells.null_count == len(cells):
+    if np.isnan(values[0]) and np.isnan(values).all():
         return screening.EMPTY
-    return screening.reason_by_name(name, cells)
+    if kind == "number" and screening.may_name_id(name):
+        return screening.reason_by_name(name, as_text(column))
+    return None
 
 
-def _add_text(typed: Typed, name: str, reader: ColumnReader, screen: bool) -> None:
+def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
+    """Read a column of text, or say why it is no feature."""
     cells, hints = reader.texts[name], reader.hints
+    if not keep:
+        filled = without(cells, hints.missing)
+        if filled.null_count == len(cells):
+            return screening.EMPTY
+        if reason := screening.reason_by_name(name, filled):
+            return reason
     forced = name in hints.categorical
     spelling = Spelling("category") if forced else reader.spelling(name)
     is_category = spelling.kind == "category"
-    if screen and (is_category or screening.is_padded(cells)):
+    if not keep and (is_category or screening.is_padded(cells)):
         reason = screening.reason_by_text(cells)
-        if reason == screening.ID or (reason and is_category):
-            typed.left_out[name] = reason
-            return
+        if reason and (is_category or reason == screening.ID):
+            return reason
     if is_category:
         values, slips = read_categories(cells, hints)
-        if slips:
-            typed.notes.append(
-                f"In column {name!r}, read {listed(slips)} as {listed(slips.values())}."
-            )
+        note = f"In column {name!r}, read {listed(slips)} as {listed(slips.values())}."
+        column = _Column(values, spelling, (note,) * bool(slips))
     else:
         values, spelling = reader.read(name, spelling)
-        values = blank_codes(values, hints.missing)
-    if screen and pd.isna(values).all():
-        typed.left_out[name] = screening.EMPTY
-    else:
-        typed.values[name], typed.spellings[name] = values, spelling
+        column = _Column(blank_codes(values, hints.missing), spelling)
+    return screening.EMPTY if not keep and pd.isna(column.values).all() else column

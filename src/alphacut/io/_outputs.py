@@ -1,0 +1,63 @@
+"""Which files may be written over."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from alphacut._errors import InputError
+from alphacut.io._open import open_source
+from alphacut.io._options import ReadOptions
+from alphacut.io._sheet import load_sheet
+from alphacut.preprocessing._cells import fold_header, is_filled
+
+PathLike = str | os.PathLike[str]
+REVIEW_HEADER = ["settled", "recovered", "doubt"]
+_NAMES_SETTLED = re.compile(rb'(?i)(^|[,;\t])"? ?settled ?"?([,;\t]|$)')
+
+
+def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
+    """Refuse an output that is an input, holds a user's review, or has no folder."""
+    if path is None or str(path) == "-":
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if not target.is_file():
+        return
+    for given in inputs:
+        if isinstance(given, str | os.PathLike):
+            # Standard input may be redirected from the very file.
+            read = Path("/dev/stdin" if given == "-" else given)
+            if read.exists() and read.samefile(target):
+                raise InputError(
+                    f"{path} is also an input, and would be overwritten. Name another "
+                    "file to write."
+                )
+    if holds_review(target):
+        raise InputError(
+            f"{path} may hold your settled labels or notes, and would be overwritten. "
+            f"Name another file to write; --settled {path} carries the labels over."
+        )
+
+
+def holds_review(path: Path) -> bool:
+    """Tell whether a file has a `settled` column with anything in it or beyond it."""
+    with path.open("rb") as file:
+        start = file.read(2**16)
+    try:
+        with open_source(path, ReadOptions(), REVIEW_HEADER) as source:
+            names = list(map(fold_header, source.columns))
+            if "settled" not in names:
+                return False
+            sheet = load_sheet(source, ReadOptions())
+    except InputError:
+        # A sheet that no longer reads, for one slip, is still someone's work.
+        if path.suffix.lower() == ".xlsx":
+            return start.startswith(b"PK")
+        header = next(iter(start.replace(b"\0", b"").splitlines()), b"")
+        return bool(_NAMES_SETTLED.search(header))
+    users = source.columns[names.index("settled") :]
+    return source.n_sheets > 1 or any(is_filled(sheet.text(n)).any() for n in users)
