@@ -140,11 +140,11 @@ class AutoClassifier(FuzzyClassifier):
         Returns
         -------
         sets : Boolean ndarray of shape (n_samples, n_classes)
-            A row is empty if no class is likely enough. That happens when `coverage`
-            is below the model's accuracy.
+            Each holds its row's likeliest class, so the coverage never falls below
+            the model's accuracy.
         """
         proba = self.predict_proba(X)
-        return proba >= self.calibration_.threshold(coverage, strict)
+        return self.calibration_.sets(proba, coverage, strict)
 
     def _export(self) -> State:
         return {

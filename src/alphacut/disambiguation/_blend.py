@@ -9,11 +9,17 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from alphacut._state import State, Stored
-from alphacut._typing import Floats
-from alphacut.disambiguation._evidence import COST_OF_OVERRULING
+from alphacut._typing import Floats, Ints
+from alphacut.disambiguation._evidence import Evidence
 
 _MOST_WEIGHT = 50.0
 _PENALTY = 0.02
+# Members that learn wrong labels predict them too, so from a start of no noise none is
+# ever found. Wrong labels and overlapping classes look much alike; a cost in nats for
+# each wrong label decides for the overlap unless the rows say otherwise.
+_FIRST_NOISE = 0.3
+_MOST_NOISE = 0.5
+_COST_OF_NOISE = 0.02
 
 
 @dataclass(frozen=True)
@@ -46,14 +52,13 @@ class Blend:
     loss: float = np.inf
 
     @classmethod
-    def even(cls, n_members: int, shares: Floats, ordered: bool) -> "Blend":
+    def even(cls, n_members: int, evidence: Evidence) -> "Blend":
         """Start near the members' geometric mean."""
-        n_classes = len(shares)
-        blurs = np.unique(np.maximum(n_classes / np.array([50, 20, 8]), 0.7))
-        blurs = blurs if ordered and n_classes > 2 else np.empty(0)
-        weights = np.zeros((n_members, 2 + len(blurs)))
-        weights[:, 1] = 1 / n_members
-        return cls(weights, blurs, np.log(shares))
+        n_classes, blurs = len(evidence.shares), np.empty(0)
+        if evidence.labels.ordered and n_classes > 2:
+            blurs = np.unique(np.maximum(n_classes / np.array([50, 20, 8]), 0.7))
+        weights = _even_weights(n_members, 2 + len(blurs))
+        return cls(weights, blurs, np.log(evidence.shares), noise=_FIRST_NOISE)
 
     def _scores(self, outputs: Sequence[Floats]) -> Iterator[Floats]:
         n_classes = len(self.log_shares)
@@ -70,26 +75,28 @@ class Blend:
             logits += weight * score
         return softmax(logits, axis=1)
 
+    def scaled(self, factor: float) -> "Blend":
+        """Multiply the logits."""
+        return replace(
+            self, weights=factor * self.weights, share_weight=factor * self.share_weight
+        )
+
     def refit(
-        self,
-        outputs: Sequence[Floats],
-        ratios: Floats,
-        weights: Floats,
-        noise_range: tuple[float, float],
-        steps: int = 8,
+        self, outputs: Sequence[Floats], evidence: Evidence, rows: Ints, steps: int
     ) -> "Blend":
-        """Raise the labels' likelihood, given outputs that did not see them."""
+        """Raise these rows' labels' likelihood, given outputs that did not see them."""
+        ratios, weights = evidence.ratios(rows), evidence.weights[rows]
+        blind, total = (ratios @ evidence.guess).astype(np.float32), weights.sum()
+        weights = (weights / total).astype(np.float32)
         # Classes come first, so that sums over them run along whole rows of memory.
-        scores = np.empty((self.weights.size + 1, *ratios.T.shape), np.float32)
+        ratios = np.array(ratios.T, np.float32, order="C")
+        scores = np.empty((self.weights.size + 1, *ratios.shape), np.float32)
         for place, score in enumerate(self._scores(outputs)):
             scores[place] = score.T
         scores[-1] = self.log_shares[:, None]
         scores -= scores.mean(axis=1, keepdims=True)
         scores = scores.reshape(len(scores), -1)
-        ratios, total = np.array(ratios.T, np.float32, order="C"), weights.sum()
-        shares = (weights / total).astype(np.float32)
-        usual = np.zeros(len(scores))
-        usual[:-1][1 :: self.weights.shape[1]] = 1 / len(self.weights)
+        usual = np.append(_even_weights(*self.weights.shape), 0)
         # The search is quickest when each step changes the logits about equally.
         units = np.append(2 / (scores.std(axis=1) + 0.05), 0.1).astype(float)
 
@@ -99,17 +106,18 @@ class Blend:
             proba = np.exp(np.maximum(logits - logits.max(axis=0), -40))
             proba /= proba.sum(axis=0)
             fit = np.einsum("ki,ki->i", proba, ratios)
-            chance = (1 - noise) * fit + noise
-            pull = shares / chance
+            chance = (1 - noise) * fit + noise * blind + 1e-12
+            pull = weights / chance
             proba *= (fit - ratios) * pull
             shift = (factors - usual) * (_PENALTY / total)
-            value = shift @ (factors - usual) / 2 + COST_OF_OVERRULING * noise
-            value -= weights @ np.log(chance) / total
+            value = shift @ (factors - usual) / 2 + _COST_OF_NOISE * noise
+            value -= weights.astype(float) @ np.log(chance)
             slopes = (1 - noise) * (scores @ proba.ravel()) + shift
-            noise_slope = COST_OF_OVERRULING + pull @ (fit - 1)
+            noise_slope = _COST_OF_NOISE + pull @ (fit - blind)
             return value, np.append(slopes, noise_slope) * units
 
-        bounds = [(0, _MOST_WEIGHT)] * self.weights.size + [(0, 1), noise_range]
+        bounds = [(0, _MOST_WEIGHT)] * self.weights.size
+        bounds += [(0, 1), (evidence.least_noise, _MOST_NOISE)]
         best = minimize(
             loss,
             np.append(self.weights, [self.share_weight, self.noise]) / units,
@@ -148,3 +156,9 @@ class Blend:
             stored.number("share_weight"),
             stored.number("noise", 0, 1),
         )
+
+
+def _even_weights(n_members: int, n_scores: int) -> Floats:
+    weights = np.zeros((n_members, n_scores))
+    weights[:, 1] = 1 / n_members
+    return weights

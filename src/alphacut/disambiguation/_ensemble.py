@@ -1,6 +1,7 @@
 """The fitted members and their blend: all that prediction needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,15 @@ class Ensemble:
             outputs = [kernel.predict(scaled) for kernel in self.kernels]
             forest_output[rows] = self.blend.proba([*outputs, forest_output[rows]])
         return forest_output
+
+    def pruned(self) -> "Ensemble":
+        """Drop the kernels that the blend gives no weight."""
+        is_kept = np.append(self.blend.weights[:-1].any(axis=1), True)
+        return replace(
+            self,
+            kernels=list(compress(self.kernels, is_kept)),
+            blend=replace(self.blend, weights=self.blend.weights[is_kept]),
+        )
 
     def to_state(self) -> State:
         """Return what a model file stores."""

@@ -34,6 +34,7 @@ class SetCalibration:
         cls, predicted: Floats, recovered: Floats, candidates: Bools, weights: Floats
     ) -> "SetCalibration":
         """Measure predictions that were made without these rows' labels."""
+        predicted = _with_top_raised(predicted)
         mass = recovered * weights[:, None]
         counted = recovered > 1e-3 / recovered.shape[1]
         quantiles = np.quantile(
@@ -45,8 +46,11 @@ class SetCalibration:
         lowest = predicted.min(axis=1, where=candidates, initial=1)
         return cls(quantiles, np.sort(lowest))
 
-    def threshold(self, coverage: float, strict: bool) -> float:
-        """Return the least probability that puts a class in the set."""
+    def sets(self, proba: Floats, coverage: float, strict: bool) -> Bools:
+        """Return which classes each row's set holds."""
+        return _with_top_raised(proba) >= self._threshold(coverage, strict)
+
+    def _threshold(self, coverage: float, strict: bool) -> float:
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise InputError(
                 f"coverage is {coverage!r}; choose a share between 0 and 1, such as 0.9."
@@ -74,3 +78,10 @@ class SetCalibration:
         )
         stored.require(len(quantiles), "has no quantiles")
         return cls(quantiles, lowest)
+
+
+def _with_top_raised(proba: Floats) -> Floats:
+    """Put the likeliest class above every threshold, so that no set is empty."""
+    raised = proba.copy()
+    raised[np.arange(len(proba)), proba.argmax(axis=1)] = 1
+    return raised

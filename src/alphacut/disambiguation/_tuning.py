@@ -10,6 +10,9 @@ from alphacut.disambiguation._rounds import Reweighting
 from alphacut.engines.kernel_ridge import Geometry, KernelRidge, make_basis
 
 _ROUNDS = 4
+# In nats; a smaller gain is as likely to be chance.
+_WORTH_A_STEP = 2.0
+_ROWS_A_FEATURE = 2
 _PROBES = 200
 _PROBED_OUTPUTS = 12
 # (width, ridge), from the most flexible to the smoothest.
@@ -43,7 +46,7 @@ def choose_kernels(
         if pilot.step([each.held_out(pilot.targets) for each in smoothers]) < 0.01:
             break
     # Weights learned from few rows a feature would fit those rows' own labels.
-    power = len(features) / (len(features) + 2 * features.shape[1])
+    power = len(features) / (len(features) + _ROWS_A_FEATURE * features.shape[1])
     choices = []
     for geometry, smoother in zip(plain, smoothers, strict=True):
         relevance = _relevance(smoother.fit(pilot.targets))
@@ -75,7 +78,7 @@ def _climb(
 ) -> KernelChoice:
     """Walk along the ladder of settings while the labels become likelier."""
     ladder = _LADDERS[geometry.kind]
-    start = Blend.even(1, pilot.evidence.shares, pilot.evidence.labels.ordered)
+    start = Blend.even(1, pilot.evidence)
     unit = geometry.sized(features, 1.0)
 
     def try_rung(rung: int, blend: Blend) -> tuple[Blend, KernelChoice]:
@@ -90,7 +93,7 @@ def _climb(
     for direction in (-1, 1):
         while 0 <= rung + direction < len(ladder):
             blend, tried = try_rung(rung + direction, best)
-            if blend.loss >= best.loss:
+            if (best.loss - blend.loss) * len(features) < _WORTH_A_STEP:
                 break
             best, choice, rung = blend, tried, rung + direction
         if rung != first:
