@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from alphacut import AutoClassifier, DawidSkene, Ratings
-from alphacut.datasets import make_confusions, simulate_raters
+from alphacut.datasets import make_confusions, make_grading_study, simulate_raters
 from alphacut.metrics import diagnostics
 from alphacut.raters import agreement, rater_table
 from benchmarks._common import (
@@ -33,6 +33,7 @@ SPEED_SHAPES = [(200_000, 1000, 5, 5), (333_334, 100, 2, 3), (100_000, 10_000, 1
 STUDIES = {
     "100 rows, 2 classes, 5 raters": (100, 1, [0.6, 0.4], 5, 0.0, False),
     "300 rows, 3 grades, 5 raters": (300, 1, [0.45, 0.35, 0.2], 5, 0.2, True),
+    "400 rows, 3 grades, 3 raters": (400, 1, [0.5, 0.3, 0.2], 3, 0.0, True),
     "600 rows in 100 groups, 3 classes, 4 raters": (
         600,
         6,
@@ -226,8 +227,26 @@ def coverage(arguments):
     print_table(rows)
 
 
+def with_features(arguments):
+    """Cover the raters' accuracies when `AutoClassifier` recovers the labels."""
+    population = make_grading_study(400_000)
+    answers = population.filter(like="rater_")
+    true = answers.eq(population["truth"], axis=0).sum() / answers.count()
+    hits, grades = [], ["mild", "moderate", "severe"]
+    for seed in range(arguments.repeats // 4):
+        study = make_grading_study(400, random_state=seed + 1)
+        ratings = Ratings(study[true.index], classes=grades, ordered=True)
+        X, groups = study.loc[:, "age":"marker"], study["patient"]
+        model = AutoClassifier(random_state=0).fit(X, ratings, groups=groups)
+        table = rater_table(ratings, model.label_proba_, groups=groups)
+        hits.append(true.between(table["low"], table["high"]))
+    covered = pd.DataFrame(hits).mean()
+    print_table([{"all": f"{covered.mean():.1%}", **covered.map("{:.0%}".format)}])
+
+
 def main():
-    parts = {part.__name__: part for part in (accuracy, speed, scale, coverage)}
+    steps = accuracy, speed, scale, coverage, with_features
+    parts = {part.__name__: part for part in steps}
     parser = make_parser(__doc__)
     parser.add_argument("--part", choices=parts, help="only this part")
     parser.add_argument("--peer", help="a Python with crowd-kit and cleanlab")

@@ -43,6 +43,13 @@ def test_the_auc_interval_matches_a_plain_bootstrap():
     )
 
 
+def test_a_nearly_perfect_auc_on_few_cases_keeps_a_wide_interval():
+    score = np.linspace(0, 1, 1000)
+    truth = np.isin(np.arange(1000), [989, *range(991, 1000)]).astype(int)
+    row = diagnostics(truth, np.c_[1 - score, score]).loc[1]
+    assert row["auc_low"] < 0.96 < 0.999 < row["auc"]
+
+
 def test_blank_truths_and_missing_predictions_are_left_out():
     truth, proba = predictions(200)
     names = np.array(["a", "b", "c"], dtype=object)[truth]

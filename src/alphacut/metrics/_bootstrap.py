@@ -105,13 +105,17 @@ class Bootstrap:
         """Count the groups to which the chosen rows belong."""
         return int(np.count_nonzero(np.bincount(self._group[among])))
 
-    def interval(self, value: float, resampled: Floats, n_groups: int) -> Estimate:
+    def interval(
+        self, value: float, resampled: Floats, n_groups: int, most_rows: float = np.inf
+    ) -> Estimate:
         """Return a figure in [0, 1] with its interval, given its resampled values."""
         if n_groups < FEWEST_GROUPS:
             return Estimate()
         variance = np.nanvar(resampled)
         rows = value * (1 - value) / variance if variance > 1e-20 else n_groups
-        low, high = wilson_interval(value, rows, critical_value(self._level, n_groups))
+        low, high = wilson_interval(
+            value, min(rows, most_rows), critical_value(self._level, n_groups)
+        )
         return Estimate(float(value), float(low), float(high))
 
     def share(self, values: ArrayLike, among: ArrayLike | None = None) -> Estimate:

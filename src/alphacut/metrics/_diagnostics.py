@@ -42,6 +42,8 @@ def _auc(bootstrap: Bootstrap, score: Floats, cases: Bools, others: Bools) -> Es
         placement[cases].mean(),
         bootstrap.means(placement, cases) + bootstrap.means(placement, others),
         min(bootstrap.n_groups(cases), bootstrap.n_groups(others)),
+        # Near 1, resamples cannot show the hard cases that a small sample lacks.
+        most_rows=8 * min(cases.sum(), others.sum()),
     )
 
 

@@ -46,10 +46,10 @@ def _draw(plot: Callable[..., Any], *data: Any, **options: Any) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
-def _number(value: float) -> str:
+def _number(value: float, digits: int = 2) -> str:
     if value and not 0.01 <= abs(value) < 10:
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
-    return f"{value:.2f}"
+    return f"{value:.{digits}f}"
 
 
 def _commonest_confusions(counts: pd.DataFrame) -> list[tuple[Any, Any, float]]:
