@@ -1,7 +1,12 @@
-"""What the forest's kernels share: decorators and random numbers."""
+"""What the forest's kernels share: decorators, random numbers and prefetching."""
+
+from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 from alphacut._jit import kernel
 from alphacut._typing import Array
@@ -29,3 +34,24 @@ def random_bits(state: Array) -> int:
 def random_below(state: Array, limit: int) -> int:
     """Draw an integer in [0, limit), for a limit under 2**31."""
     return (random_bits(state) * limit) >> 32
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading an element into the cache. An index out of range is harmless."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        # For reading, into every level, as data.
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+
+    return types.void(array, types.intp), generate
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call of one of LLVM's own functions."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments)

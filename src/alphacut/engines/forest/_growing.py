@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
-from alphacut.engines.forest._compiled import at, random_below, stage, step
+from alphacut.engines.forest._compiled import at, prefetch, random_below, stage, step
 from alphacut.engines.forest._predicting import SPLIT, Trees
 from alphacut.engines.forest._splitting import (
     SIZE_SLACK,
@@ -19,6 +19,8 @@ from alphacut.engines.forest._splitting import (
 # A larger node chooses its split on a sample of about this many entries.
 _SAMPLE = 1024
 _SAMPLE_OF_CLASS = 64
+_BEYOND_CACHE = 512
+_AHEAD = 32
 _LARGEST = sys.float_info.max
 _MISSING_LAST = 0xFFFF
 
@@ -220,9 +222,13 @@ def _partition(
     # Unsigned, the left's distances from the cut wrap round to the largest numbers.
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
     seen = 0
+    n_features = len(table.has_missing)
     for index in range(len(node)):
+        if len(node) >= _BEYOND_CACHE:
+            ahead = node[at(min(index + _AHEAD, len(node) - 1))].row
+            prefetch(table.cells, ahead * n_features + feature)
         row = np.int64(node[index].row)
-        code = np.int64(table.cells[at(row * len(table.has_missing) + feature)])
+        code = np.int64(table.cells[at(row * n_features + feature)])
         distance = (code & mask) - cut - 1
         free[at(left)] = node[index]
         free[at(right)] = node[index]

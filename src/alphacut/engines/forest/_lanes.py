@@ -14,6 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from alphacut.engines.forest._compiled import call_llvm
+
 QUAD = 4
 LANES = 32
 
@@ -34,12 +36,6 @@ def _floats(width: int) -> Any:
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
         super().__init__(manager, vector, _floats(vector.width))
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, signature, name)
-    return builder.call(function, arguments)
 
 
 def _repeat(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
@@ -100,7 +96,7 @@ def larger(_: Any, a: Any, b: Any) -> Any:
 def floor(_: Any, a: Any) -> Any:
     """Round each lane down."""
     name = f"llvm.floor.v{a.width}f32"
-    return _lanewise(lambda builder, a: _call(builder, name, a.type, a), a)
+    return _lanewise(lambda builder, a: call_llvm(builder, name, a.type, a), a)
 
 
 @intrinsic
@@ -148,7 +144,7 @@ def first_largest(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         # Such floats are ordered like their bits, and integers reduce faster.
         bits = builder.bitcast(values[0], ir.VectorType(_INDEX, LANES))
-        most = _call(builder, f"llvm.vector.reduce.smax.v{LANES}i32", _INDEX, bits)
+        most = call_llvm(builder, f"llvm.vector.reduce.smax.v{LANES}i32", _INDEX, bits)
         spread = builder.shuffle_vector(
             builder.insert_element(bits, most, _INDEX(0)), bits, bits.type([0] * LANES)
         )
