@@ -38,6 +38,16 @@ def test_wide_centred_intervals_still_give_the_value(line):
     assert np.std(model.predict(X) - truth) < 2.2
 
 
+def test_times_known_only_to_precede_a_visit_are_not_taken_for_centred():
+    rng = np.random.default_rng(0)
+    onset, visit = rng.normal(700, 100, 300), rng.uniform(500, 900, 300)
+    y = Intervals(
+        np.where(onset < visit, 0, visit), np.where(onset < visit, visit, np.inf)
+    )
+    model = AutoRegressor(random_state=0).fit(np.zeros((300, 1)), y)
+    assert model.predict([[0]]) == pytest.approx(700, abs=30)
+
+
 def test_skewed_curved_brackets_beat_a_forest_on_midpoints():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (700, 3))

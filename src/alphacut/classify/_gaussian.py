@@ -61,6 +61,8 @@ class GaussianClassifier(FuzzyClassifier):
     ([[1.0], [9.0]], [0, 0, 0, 1, 1, 1])
     """
 
+    _standardizer: Standardizer
+
     def __init__(
         self,
         covariance: str = "full",
@@ -135,6 +137,7 @@ class GaussianClassifier(FuzzyClassifier):
         self.priors_ = np.maximum(counts / counts.sum(), 1e-300)
         self._means = masses.T @ points / np.maximum(counts, 1e-300)[:, None]
         is_diagonal = self.covariance == "diag"
+        unit: Floats
         if is_diagonal:
             scatters = np.maximum(
                 masses.T @ points**2 - counts[:, None] * self._means**2, 0

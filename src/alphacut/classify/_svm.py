@@ -134,7 +134,7 @@ class FuzzySVC(FuzzyClassifier):
             )
         self._standardizer = Standardizer().fit(features, weights)
         points = self._standardizer.transform(features)
-        n_varying = max(np.count_nonzero(self._standardizer.factor_), 1)
+        n_varying = int(np.count_nonzero(self._standardizer.factor_)) or 1
         self._gamma = 1 / n_varying if self.gamma == "scale" else float(self.gamma)
         solver = Solver(points, self.C, self._kernel())
 

@@ -129,7 +129,9 @@ def fit_censored(
 
     if groups is not None:
         site_noise = 1 / np.maximum(precision, 1e-12)
-        smoother = LowRankSmoother(design / np.sqrt(used), site_noise, groups, None)
+        smoother = LowRankSmoother(
+            design / np.sqrt(used), site_noise, groups, make_model=NotImplemented
+        )
         held_out = smoother.held_out((pull * site_noise)[:, None])[:, 0]
     slopes = solution[:-1]
     error = noise + float(np.median(doubt))

@@ -110,4 +110,4 @@ def next_noise(noise: float, slope: Floats, bend: Floats, weights: Floats) -> fl
     finite when they say nothing about it. The labels are in units of about 1.
     """
     ratio = (weights @ slope**2 + 0.01 / noise**2) / (weights @ bend + 1 / noise)
-    return float(min(noise * np.clip(ratio, 0.1, 10), 100))
+    return min(noise * float(np.clip(ratio, 0.1, 10)), 100.0)

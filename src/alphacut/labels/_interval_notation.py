@@ -18,6 +18,7 @@ Trapezoid = tuple[float, float, float, float]
 UNKNOWN: Trapezoid = (-math.inf, math.inf, 0.0, 0.0)
 
 _UNITS = re.compile("[$€£¥₹₩₽₺₪%]")
+_EUROS = re.compile(r"(?<![\d,])[1-9]\d{0,2}\.\d{3}(?!\d)")
 _PLAIN = str.maketrans(
     dict.fromkeys("−–—\u2012\u2011", "-")
     | dict.fromkeys("\u00a0\u202f\u2009\t", " ")
@@ -153,6 +154,11 @@ class _Reader:
 
     def weigh_commas(self, cell: str, text: str) -> None:
         """Note whether a cell proves that 1,250 is not 1.25, or leaves it open."""
+        if self.unit == "€" and (found := _EUROS.search(text)):
+            raise Unreadable(
+                f"holds {found[0]}, whose point could be a decimal mark "
+                '(pass decimal=".") or part thousands (pass decimal=",").'
+            )
         if "," not in text:
             self.point_is_decimal = bool(re.search(r"(?<!\.)\.\d", text))
             return

@@ -143,7 +143,7 @@ class Intervals(LabelRows):
         """
         level = np.asarray(alpha, dtype=np.float64)
         if not np.all((level >= 0) & (level <= 1)):
-            raise InputError(f"alpha is {alpha}; choose a level in [0, 1].")
+            raise InputError(f"alpha is {alpha!r}; choose a level in [0, 1].")
         return (
             self.lower - (1 - level) * self.spread,
             self.upper + (1 - level) * self.upper_spread,
@@ -268,7 +268,7 @@ def _numbers(values: ArrayLike, name: str) -> Floats:
     for row in np.flatnonzero(numbers.isna() & cells.notna()):
         if str(cells[row]).strip():
             raise RowError(
-                row,
+                int(row),
                 f"{name} is {cells[row]!r}, not a number. Leave an open end blank, "
                 "or read text with Intervals.parse.",
             )

@@ -42,6 +42,7 @@ class _Reader:
         return names, places
 
     def read_text(self, text: str) -> tuple[list[str], Any]:
+        places: Sequence[int]
         if text.casefold() in self.missing:
             return [], ()
         if _SPECIAL.search(text):
@@ -68,9 +69,10 @@ def _split_with_ties(text: str) -> tuple[list[str], list[int]]:
 
 def read_rankings(
     cells: Any, labels: Sequence[object] | None, missing: Iterable[object]
-) -> tuple[Floats, Ints, Sequence[object]]:
+) -> tuple[Floats, Ints, Sequence[Any]]:
     """Return the distinct cells' positions, each row's place among them, and labels."""
-    readings, index = read_distinct(cells, _Reader(missing).read, ([], ()))
+    blank: Reading = ((), ())
+    readings, index = read_distinct(cells, _Reader(missing).read, blank)
     names = list(itertools.chain.from_iterable(names for names, _ in readings))
     seen = dict.fromkeys(names)
 

@@ -97,7 +97,7 @@ class Rankings(LabelRows):
         """
         known = None if labels is None else _names(labels, None).tolist()
         positions, index, names = read_rankings(cells, known, as_words(missing))
-        return cls(positions, list(names), top_k=top_k)._take(index)
+        return cls(positions, names, top_k=top_k)._take(index)
 
     @property
     def is_named(self) -> bool:

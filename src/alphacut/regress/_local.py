@@ -105,7 +105,7 @@ class LocalRegressor(IntervalRegressor):
         for locality in localities if len(y) > 1 else localities[:1]:
             predictions = self._answer(points[rows], locality, rows)
             losses = interval_loss(y[rows], predictions, "squared")
-            errors.append(self._rows.weights[rows] @ losses)
+            errors.append(float(self._rows.weights[rows] @ losses))
             if np.argmin(errors) < len(errors) - 2 and errors[-1] > 1.05 * min(errors):
                 break
         return float(localities[np.argmin(errors)])

@@ -52,6 +52,15 @@ def narrowed(y: Intervals, share: float) -> Intervals:
     )
 
 
+def _may_be_centred(lower: Floats, upper: Floats) -> bool:
+    """Rule out fixed brackets, and intervals that run from a floor or to a ceiling."""
+    cuts = np.unique(np.column_stack([lower, upper]), axis=0)
+    if not (cuts[1:, 0] < cuts[:-1, 1]).any():
+        return False
+    shared = max(np.sum(cuts[:, 0] == lower.min()), np.sum(cuts[:, 1] == upper.max()))
+    return bool(shared <= max(1, len(cuts) / 4))
+
+
 def choose_reading(designs: Sequence[Floats], y: Intervals, weights: Floats) -> Reading:
     """Leave the plain reading only for one that a linear model finds much likelier.
 
@@ -86,9 +95,7 @@ def choose_reading(designs: Sequence[Floats], y: Intervals, weights: Floats) -> 
     for sign in (1, -1):
         if best.skew == 0:
             climb([Reading(sign * skew) for skew in _SKEWS])
-    # Brackets that never overlap are fixed in advance, and so cannot be centred.
-    cuts = np.unique(np.column_stack([lower, upper])[widened], axis=0)
-    if (cuts[1:, 0] < cuts[:-1, 1]).any():
+    if _may_be_centred(lower[widened], upper[widened]):
         for width in _WIDTHS:
             climb([Reading(best.skew, width)])
     if best.skew and best.width < 1:
