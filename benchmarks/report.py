@@ -37,7 +37,7 @@ def time_commands(folder):
             [*command, *options], cwd=folder, check=True, capture_output=True
         )
 
-    plain, full = timed(run, 2)[0], timed(lambda: run("--report", "study.html"), 2)[0]
+    plain, full = timed(run)[0], timed(lambda: run("--report", "study.html"))[0]
     print_table([{"fit": plain, "fit --report": full, "added seconds": full - plain}])
 
 

@@ -113,7 +113,8 @@ def rater_table(
         (group[answers.item] * answers.n_raters + answers.rater)[is_checked]
     )
     n_checked = np.bincount(checked % answers.n_raters, minlength=answers.n_raters)
-    variance = accuracy_variance(answers, group, ~is_known)
+    has_enough = n_checked >= FEWEST_CHECKED
+    variance = accuracy_variance(answers, group, has_enough & ~is_known)
     spread = answers.accuracy * (1 - answers.accuracy)
     rows = np.clip(spread / np.maximum(variance, 1e-20), 1e-3, answers.votes + 1e-3)
     # A flawless record has no variance to go by.
@@ -121,7 +122,7 @@ def rater_table(
     low, high = wilson_interval(
         answers.accuracy, rows, critical_value(level, n_checked)
     )
-    is_estimable = (n_checked >= FEWEST_CHECKED) & (high - low <= WIDEST_INTERVAL)
+    is_estimable = has_enough & (high - low <= WIDEST_INTERVAL)
 
     table = pd.DataFrame(
         {"accuracy": answers.accuracy, "low": low, "high": high},
