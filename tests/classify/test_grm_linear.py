@@ -6,7 +6,7 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import scale
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import LinearSVC
 
 from alphacut import FuzzyLabels, GRMLinearClassifier
 from alphacut.losses import fuzzy_loss, precise_losses
@@ -26,6 +26,8 @@ def fuzzy_iris():
 
 def objective(coef, intercept, X, y, loss, aggregate="min"):
     scores = X @ coef.T + intercept
+    if loss == "hinge" and aggregate in ("min", "mean"):
+        coef = np.c_[coef, intercept]
     if len(coef) == 1:
         scores = np.c_[-scores, scores] / 2
     return (
@@ -51,14 +53,15 @@ def test_log_loss_is_logistic_regression(load, C):
 @pytest.mark.parametrize(
     ("load", "svm"),
     [
-        (load_breast_cancer, SVC(kernel="linear", tol=1e-6)),
-        (load_iris, LinearSVC(multi_class="crammer_singer", intercept_scaling=10)),
+        (load_breast_cancer, LinearSVC(loss="hinge", tol=1e-6, max_iter=10**5)),
+        (load_iris, LinearSVC(multi_class="crammer_singer", tol=1e-6, max_iter=10**5)),
     ],
 )
 def test_hinge_reaches_the_optimum_of_an_svm(load, svm):
     X, y = scaled(load)
     ours = GRMLinearClassifier("hinge").fit(X, y)
-    assert reached(ours, X, y, "hinge") < 1.005 * reached(svm.fit(X, y), X, y, "hinge")
+    assert_allclose(ours.coef_, svm.fit(X, y).coef_, atol=0.03)
+    assert reached(ours, X, y, "hinge") < 1.001 * reached(svm, X, y, "hinge")
     confidence = ours.predict_proba(X).max(axis=1).mean()
     assert confidence == pytest.approx(ours.score(X, y), abs=0.05)
 
@@ -78,7 +81,7 @@ def test_the_average_loss_is_a_weighted_logistic_regression():
     assert_allclose(ours.coef_, theirs.coef_, atol=0.005)
 
 
-@pytest.mark.parametrize("aggregate", ["min", "max", 0.7])
+@pytest.mark.parametrize("aggregate", ["min", "mean", "max", 0.7])
 @pytest.mark.parametrize("loss", ["log", "hinge", "ordinal"])
 def test_another_solver_gets_little_further(loss, aggregate):
     X, y = fuzzy_iris()
@@ -96,7 +99,7 @@ def test_another_solver_gets_little_further(loss, aggregate):
 def test_sparse_features_give_the_same_model(loss):
     X, y = fuzzy_iris()
     X = np.maximum(X, 0)
-    model = GRMLinearClassifier(loss, "mean", tol=1e-6)
+    model = GRMLinearClassifier(loss, "mean", tol=1e-5, standardize=False)
     expected = model.fit(X, y).predict_proba(X)
     X = sparse.csr_array(X)
     assert_allclose(model.fit(X, y).predict_proba(X), expected, atol=0.005)
@@ -109,6 +112,7 @@ def test_ordered_labels_get_the_ordinal_loss():
     assert not np.allclose(graded.coef_, GRMLinearClassifier().fit(X, y).coef_)
 
 
-def test_stopping_early_is_reported():
+@pytest.mark.parametrize("loss", ["log", "hinge"])
+def test_stopping_early_is_reported(loss):
     with pytest.warns(ConvergenceWarning, match="max_iter=2"):
-        GRMLinearClassifier(max_iter=2).fit(*scaled(load_wine))
+        GRMLinearClassifier(loss, max_iter=2).fit(*scaled(load_wine))

@@ -22,10 +22,12 @@ class GRMLinearClassifier(ScaledClassifier):
     """A linear model that minimises the fuzzy loss (Eq. 22).
 
     The objective is `C` times the sum of the losses plus half the squared norm of the
-    coefficients, so on precise labels this is scikit-learn's `LogisticRegression`, or a
-    linear SVM. The optimistic loss is not convex: the solver starts at the optimum of
-    the average loss and finds a local minimum from there. Unlabelled rows together
-    weigh at most as much as the labelled ones.
+    coefficients, so on precise labels this is scikit-learn's `LogisticRegression`, or
+    its `LinearSVC` with Crammer and Singer's hinge.
+
+    The optimistic loss is not convex: the solver starts at the optimum of the average
+    loss (the log loss's, for the hinge) and finds a local minimum from there.
+    Unlabelled rows together weigh at most as much as the labelled ones.
 
     Parameters
     ----------
@@ -37,9 +39,10 @@ class GRMLinearClassifier(ScaledClassifier):
     C : float, default=1.0
         Inverse strength of the penalty.
     max_iter : int, default=1000
-        Most L-BFGS iterations in each stage. Reaching it gives a `ConvergenceWarning`.
+        Most iterations of the solver. Reaching it gives a `ConvergenceWarning`.
     tol : float, default=1e-3
-        The gradient, relative to the objective, at which the solver stops.
+        Where the solver stops: the gradient, or for the hinge the duality gap, over
+        the objective.
     standardize : bool, default=True
         Scale the features to unit variance. Sparse features stay sparse.
     class_weight : dict or "balanced", optional

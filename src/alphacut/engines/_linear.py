@@ -1,6 +1,5 @@
 """Linear models that minimise the fuzzy loss (Eq. 22) plus an L2 penalty."""
 
-import functools
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -13,18 +12,16 @@ from alphacut._errors import InputError
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.engines._smoothed_hinge import smoothed_hinge
+from alphacut.engines._hinge_dual import solve_hinge
 from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import Aggregate
+from alphacut.losses._cut_weights import Aggregate, optimism
 from alphacut.losses._precise import PRECISE_LOSSES, PreciseLoss
 from alphacut.losses._supports import Supports
 
-# The hinge has corners, so it is approached through ever tighter smooth versions.
-_SMOOTHINGS = (0.5, 0.1, 0.02)
 _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
 _WHITENING_ROWS = 20_000
-# Early stages need not be solved in full, nor the hinge beyond what smoothing allows.
+# The average loss is only a start, and need not be solved in full.
 _SLACK = 10
 # At a corner the gradient never vanishes, and the solver stops for lack of progress.
 _PROGRESS_OVER_GRADIENT = 1e-4
@@ -79,49 +76,44 @@ def fit_linear(
     """Return the model, and the iterations that it took.
 
     The objective is `C` times the weighted sum of losses, plus half the squared norm of
-    the coefficients; the intercept is free. The average loss, which is convex, is
-    minimised first, and `aggregate` goes on from there.
+    the coefficients. The average loss, which is convex, is minimised first, and
+    `aggregate` goes on from there. The intercept is free, except in the hinge's dual.
     """
-    objective = _Objective(features, degrees, weights, C, aggregate)
-    approaches = _approaches(loss)
-    shares = weights / weights.sum()
-    moves = aggregate != "mean" and objective.vague.size > 0
-    stages = [(precise, shares, moves) for precise in approaches]
-    if moves:
-        # Under the average, an unlabelled row would pull all scores together.
-        stages.insert(0, (approaches[0], shares * (degrees.min(axis=1) < 1), False))
-    n_outputs = 1 if degrees.shape[1] == 2 else degrees.shape[1]
-    flat, n_iter = np.zeros(n_outputs * (features.shape[1] + 1)), 0
-    with progress("Fitting the linear model", None) as advance:
-        for stage in stages:
-            in_full = stage is stages[-1] and loss != "hinge"
-            gradient = tol if in_full else _SLACK * tol
-            result = optimize.minimize(
-                objective,
-                flat,
-                args=stage,
-                jac=True,
-                method="L-BFGS-B",
-                callback=lambda _: advance(),
-                options={
-                    "maxiter": max_iter,
-                    "maxfun": 50 * max_iter,
-                    "maxls": 50,
-                    "gtol": gradient / flat.size**0.5,
-                    "ftol": gradient * _PROGRESS_OVER_GRADIENT,
-                },
-            )
-            flat, n_iter = result.x, n_iter + result.nit
-    if not np.isfinite(result.fun):
-        raise InputError("The linear model's loss overflowed. Use standardize=True.")
-    if result.status == 1:
+    if np.count_nonzero(degrees) == len(degrees):
+        aggregate = "mean"
+    by_duality = loss == "hinge" and optimism(aggregate) in (None, 1)
+    start, n_first = None, 0
+    if aggregate != "mean" or not by_duality:
+        objective = _Objective(features, degrees, weights, C)
+    if aggregate != "mean":
+        # The average hinge is often lowest at 0, which says nothing about the classes.
+        # An unlabelled row would pull all scores together.
+        start, n_first, _ = objective.minimize(
+            "log" if loss == "hinge" else loss,
+            "mean",
+            max_iter,
+            _SLACK * tol,
+            counted=degrees.min(axis=1) < 1,
+        )
+    if by_duality:
+        # With two classes, the one output is the difference of two opposite ones.
+        costs = C * weights / (2 if degrees.shape[1] == 2 else 1)
+        scores = start and start.scores(features)
+        coef, n_iter, converged = solve_hinge(
+            features, degrees, costs, scores, max_iter, tol
+        )
+        coef = coef[1:] - coef[:1] if len(coef) == 2 else coef
+        model = LinearModel(coef[:, :-1].copy(), coef[:, -1].copy())
+    else:
+        model, n_iter, converged = objective.minimize(loss, aggregate, max_iter, tol)
+    if not converged:
         warnings.warn(
             f"The linear model did not converge in max_iter={max_iter} iterations. "
             "Raise max_iter, or lower C.",
             ConvergenceWarning,
             stacklevel=3,
         )
-    return objective.model(flat), n_iter
+    return model, n_first + n_iter
 
 
 class _Objective:
@@ -133,45 +125,80 @@ class _Objective:
         degrees: Floats,
         weights: Floats,
         C: float,
-        aggregate: Aggregate,
     ) -> None:
-        self._features, self._aggregate = features, aggregate
+        self._features, self._degrees = features, degrees
+        self._shares = weights / weights.sum()
         self._penalty = 1 / (C * weights.sum())
         self._floor = 0.01 / weights.sum()
-        self._mean = (weights @ features) / weights.sum()
+        self._mean = self._shares @ features
         self._basis = None
         if not sparse.issparse(features) and len(self._mean) <= _MAX_WHITENED_FEATURES:
-            self._basis = self._whitening(weights / weights.sum())
+            self._basis = self._whitening()
         self._class_weights = np.array(degrees, order="F")
-        self.vague = np.flatnonzero(self._class_weights.sum(axis=1) > 1)
-        if self.vague.size:
-            self._supports = Supports(degrees)
-            self._class_weights[self.vague] = to_probabilities(degrees[self.vague])
+        self._vague = np.flatnonzero(self._class_weights.sum(axis=1) > 1)
+        self._class_weights[self._vague] = to_probabilities(degrees[self._vague])
+        n_outputs = 1 if degrees.shape[1] == 2 else degrees.shape[1]
+        self._flat = np.zeros(n_outputs * (len(self._mean) + 1))
 
-    def _whitening(self, shares: Floats) -> Floats:
+    def minimize(
+        self,
+        loss: str,
+        aggregate: Aggregate,
+        max_iter: int,
+        tol: float,
+        counted: Any = True,
+    ) -> tuple[LinearModel, int, bool]:
+        """Go on from the last result with L-BFGS, over the `counted` rows.
+
+        Returns the model, the number of iterations, and whether they were enough.
+        """
+        if aggregate != "mean":
+            self._supports = Supports(self._degrees)
+        with progress("Fitting the linear model", None) as advance:
+            result = optimize.minimize(
+                self._evaluate,
+                self._flat,
+                args=(PRECISE_LOSSES[loss], aggregate, self._shares * counted),
+                jac=True,
+                method="L-BFGS-B",
+                callback=lambda _: advance(),
+                options={
+                    "maxiter": max_iter,
+                    "maxfun": 50 * max_iter,
+                    "maxls": 50,
+                    "gtol": tol / self._flat.size**0.5,
+                    "ftol": tol * _PROGRESS_OVER_GRADIENT,
+                },
+            )
+        if not np.isfinite(result.fun):
+            raise InputError("The linear model's loss overflowed; standardise X.")
+        self._flat = result.x
+        return self._model(result.x), result.nit, result.status != 1
+
+    def _whitening(self) -> Floats:
         """Return a basis in which correlated features no longer slow L-BFGS down."""
-        step = -(-len(shares) // _WHITENING_ROWS)
+        step = -(-len(self._shares) // _WHITENING_ROWS)
         sample = self._features[::step] - self._mean
-        sample *= np.sqrt(shares[::step] * step)[:, None]
+        sample *= np.sqrt(self._shares[::step] * step)[:, None]
         curvature = sample.T @ sample
         floor = self._penalty / _TYPICAL_CURVATURE
         np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-9) + floor)
         return np.linalg.inv(np.linalg.cholesky(curvature))
 
-    def model(self, flat: Floats) -> LinearModel:
+    def _model(self, flat: Floats) -> LinearModel:
         parameters = flat.reshape(-1, len(self._mean) + 1)
         coef = parameters[:, :-1]
         coef = coef.copy() if self._basis is None else coef @ self._basis
         return LinearModel(coef, parameters[:, -1] - coef @ self._mean)
 
-    def __call__(
-        self, flat: Floats, precise: PreciseLoss, shares: Floats, moves: bool
+    def _evaluate(
+        self, flat: Floats, loss: PreciseLoss, aggregate: Aggregate, shares: Floats
     ) -> tuple[float, Floats]:
-        model = self.model(flat)
-        class_losses, gradient = precise(model.scores(self._features))
-        if moves:
-            self._class_weights[self.vague] = self._supports.weights(
-                class_losses[self.vague], self.vague, self._aggregate
+        model = self._model(flat)
+        class_losses, gradient = loss(model.scores(self._features))
+        if aggregate != "mean":
+            self._class_weights[self._vague] = self._supports.weights(
+                class_losses[self._vague], self._vague, aggregate
             )
         value = ((self._class_weights * class_losses).T @ shares).sum()
         value += self._penalty / 2 * np.vdot(model.coef, model.coef)
@@ -187,9 +214,3 @@ class _Objective:
         # The logarithm makes the tolerances relative, so easy data is not cut short.
         value += self._floor
         return np.log(value), np.hstack([on_coef, on_intercept]).ravel() / value
-
-
-def _approaches(loss: str) -> list[PreciseLoss]:
-    if loss == "hinge":
-        return [functools.partial(smoothed_hinge, width=width) for width in _SMOOTHINGS]
-    return [PRECISE_LOSSES[loss]]
