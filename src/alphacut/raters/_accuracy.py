@@ -109,11 +109,10 @@ def _block_variance(
 
     spread = sizes * accuracy * (1 - accuracy)
     habits = np.linalg.inv(SKILL_VARIANCE + CLASS_VARIANCE * np.eye(width))
-    prior = linalg.block_diag(*[habits] * n_raters, np.eye(width))
+    prior = linalg.block_diag(np.kron(np.eye(n_raters), habits), np.eye(width))
     covariance = _sandwich(np.append(spread, len(items) * shares), missing, meat, prior)
-    slopes = (
-        np.hstack([linalg.block_diag(*spread), sizes * (accuracy - overall)]) / votes
-    )
+    own_slopes = np.eye(n_raters).repeat(width, axis=1) * spread.ravel()
+    slopes = np.hstack([own_slopes, sizes * (accuracy - overall)]) / votes
     return np.einsum("rp,rp->r", slopes @ covariance, slopes)
 
 
