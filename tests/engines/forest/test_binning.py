@@ -8,7 +8,7 @@ from scipy import sparse
 
 from alphacut import InputError
 from alphacut.engines.forest import bin_features
-from alphacut.engines.forest._binning import MAX_BINS, MISSING
+from alphacut.engines.forest._binning import MISSING
 
 
 @given(arrays(float, (12, 3), elements=st.floats(allow_infinity=False)))
@@ -27,12 +27,12 @@ def test_many_values_agree_with_searchsorted():
     per_feature = np.split(features.bins.edges, features.bins.starts[1:-1])
     for column, codes, edges in zip(X.T, features.codes.T, per_feature, strict=True):
         assert_array_equal(codes, np.searchsorted(edges, column))
-        assert len(np.unique(codes)) == MAX_BINS
+        assert len(np.unique(codes)) == 2**18 // 35
 
 
 def test_outliers_and_gaps_keep_their_own_edges():
     rng = np.random.default_rng(0)
-    groups = np.repeat([0, 1, 2, 3], [3, 60_017, 40_003, 5])
+    groups = np.repeat([0, 1, 2, 3], [3, 160_017, 140_003, 5])
     x = np.array([-1e9, 0, 2, 1e9])[groups] + rng.random(len(groups))
     codes = bin_features(x[:, None]).codes[:, 0]
     for group in range(3):
@@ -40,7 +40,7 @@ def test_outliers_and_gaps_keep_their_own_edges():
 
 
 def test_sparse_and_single_precision_give_the_same_bins():
-    X = np.random.default_rng(0).poisson(0.3, (200, 40)).astype(float)
+    X = np.random.default_rng(0).poisson(0.3, (200, 600)).astype(float)
     for other in (sparse.coo_array(X), X.astype(np.float32), np.asfortranarray(X)):
         assert_array_equal(bin_features(other).codes, bin_features(X).codes)
 

@@ -74,6 +74,14 @@ def test_a_full_tree_gives_each_distinct_row_its_own_mean(seed, random_threshold
     assert_allclose(trees.predict(X), means @ [0, 1, 2], atol=1e-12)
 
 
+def test_a_wide_sparse_table_is_learned_in_full():
+    rng = np.random.default_rng(0)
+    X, y = np.zeros((300, 700)), rng.integers(3, size=300)
+    np.fill_diagonal(X, rng.choice([1, np.nan], 300))
+    trees = classify(X, y, one_tree(max_features="sqrt"))
+    assert_array_equal(trees.predict(X), np.eye(3)[y])
+
+
 def test_a_threshold_among_thousands_of_values_is_found_exactly():
     x = np.random.default_rng(0).permutation(2000)[:, None] * 1.0
     stump = classify(x, x[:, 0] > 1234, one_tree(max_depth=1))

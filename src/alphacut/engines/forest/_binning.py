@@ -1,7 +1,7 @@
 """Features to bin numbers, once for any number of trees."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +12,18 @@ from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._compiled import at, stage
 from alphacut.engines.forest._threads import count_threads, divide, in_order
 
-MAX_BINS = 4096
+MAX_BINS = 2**15 - 1
 MISSING = -1
 
 _MAX_CELLS = 4_000_000_000
 _BLOCK_CELLS = 2**16
 _THREAD_CELLS = 10_000
 _BLOCK_FEATURES = 32
+# The fewer the features, the more a fine cut matters and the less it costs.
+_SHARED_BINS = 2**18
+_LEAST_BINS = 4096
+# A wider table lies column by column, since a split reads few of a row's cache lines.
+_WIDE = 512
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,14 @@ class Bins:
         X = X.tocsc() if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
 
+        n_bins = min(max(_SHARED_BINS // n_features, _LEAST_BINS), MAX_BINS)
+
         def cut(block: slice) -> tuple[Floats, Array]:
             columns = _columns(X[:, block])
             columns.sort()
-            edges = np.empty(len(columns) * min(n_rows, MAX_BINS))
+            edges = np.empty(len(columns) * min(n_rows, n_bins))
             counts = np.empty(len(columns), np.int64)
-            return edges[: _find_edges(columns, edges, counts)].copy(), counts
+            return edges[: _find_edges(columns, n_bins, edges, counts)].copy(), counts
 
         n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
         blocks = divide(n_features, _BLOCK_CELLS // n_rows, n_threads)
@@ -59,14 +66,15 @@ class Bins:
             raise InputError(
                 f"X has {n_features} features; the bins have {len(self.starts) - 1}."
             )
-        codes = np.empty((n_rows, n_features), np.int16)
+        codes = np.empty((n_rows, n_features), np.int16, _order(n_features))
 
         def encode(rows: slice) -> None:
             block = X[rows]
             for first in range(0, n_features, _BLOCK_FEATURES):
                 columns = _columns(block[:, first : first + _BLOCK_FEATURES])
-                places = np.empty(block.shape[0], np.int64)
-                _find_bins(columns, first, self.edges, self.starts, places, codes[rows])
+                found = np.empty(columns.shape, np.int64)
+                _find_bins(columns, self.edges, self.starts[first:], found)
+                codes[rows, first : first + _BLOCK_FEATURES] = found.T
 
         n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
         height = _BLOCK_CELLS // min(n_features, _BLOCK_FEATURES)
@@ -79,7 +87,7 @@ class BinnedFeatures:
 
     def __init__(self, bins: Bins, codes: Array) -> None:
         self.bins = bins
-        self.codes = np.require(codes, np.int16, ["C", "W"])
+        self.codes = np.asarray(codes, np.int16, _order(codes.shape[1]))
         self.has_missing: Bools = codes.min(axis=0, initial=0) == MISSING
 
     def __len__(self) -> int:
@@ -96,6 +104,10 @@ def dense(block: Any) -> Array:
     return block.toarray() if sparse.issparse(block) else block
 
 
+def _order(n_features: int) -> Literal["C", "F"]:
+    return "F" if n_features > _WIDE else "C"
+
+
 def _columns(block: Any) -> Floats:
     return np.array(dense(block).T, float, order="C")
 
@@ -109,7 +121,7 @@ def _checked_shape(X: Any) -> tuple[int, int]:
 
 
 @stage
-def _find_edges(columns: Floats, edges: Floats, counts: Array) -> int:
+def _find_edges(columns: Floats, n_bins: int, edges: Floats, counts: Array) -> int:
     """Cut each sorted row of `columns` in its gaps, and return the number of edges.
 
     Too many gaps are divided into runs, of which each keeps its widest. The runs are
@@ -124,7 +136,7 @@ def _find_edges(columns: Floats, edges: Floats, counts: Array) -> int:
             is_new = value > values[at(n_gaps)]
             values[at(n_gaps + 1)] = value
             n_gaps += is_new
-        n_runs = min(n_gaps, MAX_BINS - 1)
+        n_runs = min(n_gaps, n_bins - 1)
         counts[feature] = n_runs
         gap = 0
         for run in range(1, n_runs + 1):
@@ -143,26 +155,17 @@ def _find_edges(columns: Floats, edges: Floats, counts: Array) -> int:
 
 
 @stage
-def _find_bins(
-    columns: Floats,
-    first_feature: int,
-    edges: Floats,
-    starts: Array,
-    places: Array,
-    codes: Array,
-) -> None:
+def _find_bins(columns: Floats, edges: Floats, starts: Array, found: Array) -> None:
     """Bisect for all rows in step, which needs no branch and overlaps the loads."""
-    for index in range(len(columns)):
-        values, feature = columns[index], first_feature + index
-        first = starts[feature]
+    for feature in range(len(columns)):
+        values, bins, own = columns[feature], found[feature], edges[starts[feature] :]
         for row in range(len(values)):
-            places[row] = first
-        n_bins = starts[feature + 1] - first + 1
+            bins[row] = 0
+        n_bins = starts[feature + 1] - starts[feature] + 1
         while n_bins > 1:
             half = n_bins // 2
             for row in range(len(values)):
-                places[row] += half * (edges[at(places[row] + half - 1)] < values[row])
+                bins[row] += half * (own[at(bins[row] + half - 1)] < values[row])
             n_bins -= half
         for row in range(len(values)):
-            code = MISSING if np.isnan(values[row]) else places[row] - first
-            codes[row, at(feature)] = code
+            bins[row] = MISSING if np.isnan(values[row]) else bins[row]

@@ -222,13 +222,13 @@ def _partition(
     # Unsigned, the left's distances from the cut wrap round to the largest numbers.
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
     seen = 0
-    n_features = len(table.has_missing)
+    column = feature * table.feature_step
     for index in range(len(node)):
         if len(node) >= _BEYOND_CACHE:
             ahead = node[at(min(index + _AHEAD, len(node) - 1))].row
-            prefetch(table.cells, ahead * n_features + feature)
+            prefetch(table.cells, ahead * table.row_step + column)
         row = np.int64(node[index].row)
-        code = np.int64(table.cells[at(row * n_features + feature)])
+        code = np.int64(table.cells[at(row * table.row_step + column)])
         distance = (code & mask) - cut - 1
         free[at(left)] = node[index]
         free[at(right)] = node[index]

@@ -40,12 +40,14 @@ SIZE_SLACK = 0.999
 
 
 class Table(NamedTuple):
-    """Binned features, row after row, as the kernels read them."""
+    """Binned features, as the kernels read them."""
 
     cells: Array
     has_missing: Bools
     edges: Floats
     edge_starts: Array
+    row_step: int
+    feature_step: int
 
 
 class Rules(NamedTuple):
@@ -106,9 +108,11 @@ def find_split(
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
     n_drawn, is_swept = 0, False
     while best_slot < 0 and n_drawn < n_features:
-        if n_drawn and not is_swept:
+        if n_drawn and not is_whole:
+            break
+        if n_drawn and not is_swept and table.feature_step == 1:
             is_swept = True
-            if not (is_whole and _mark_constants(table, work, node, start + len(node))):
+            if not _mark_constants(table, work, node, start + len(node)):
                 break
         n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
         for first in range(0, n_slots, QUAD):
@@ -181,11 +185,11 @@ def _mark_constants(table: Table, work: Workspace, node: Array, end: int) -> boo
 def _draw_slots(
     table: Table, rules: Rules, work: Workspace, start: int, n_drawn: int, state: Array
 ) -> tuple[int, int]:
-    """Draw the node's features, or one more if those gave no split."""
+    """Draw the node's features, or a few more if those gave no split."""
     order, slots = work.order, work.slots
-    n_slots = 0
+    n_slots, n_wanted = 0, QUAD if n_drawn and table.feature_step > 1 else 1
     bits = np.uint64(random_bits(state))
-    while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots == 0):
+    while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots < n_wanted):
         # A plain congruential step, kept in a register, is random enough here.
         bits = bits * np.uint64(0xD1342543DE82EF95) + np.uint64(1)
         share = np.int64(bits >> np.uint64(32))
@@ -218,10 +222,12 @@ def _read_bins(table: Table, work: Workspace, node: Array, first: int) -> Any:
     signs = 1 - 2 * quad(a & 1, b & 1, c & 1, d & 1)
     a, b, c, d = a >> 1, b >> 1, c >> 1, d >> 1
     may_miss = quad(missing[at(a)], missing[at(b)], missing[at(c)], missing[at(d)])
+    apart = table.feature_step
+    a, b, c, d = a * apart, b * apart, c * apart, d * apart
     low = quad(0, 0, 0, 0) + _FAR
     high = quad(0, 0, 0, 0) - _FAR
     for index in range(len(node)):
-        row = np.int64(node[index].row) * len(missing)
+        row = np.int64(node[index].row) * table.row_step
         bins = signs * quad(
             cells[at(row + a)],
             cells[at(row + b)],

@@ -27,7 +27,7 @@ _BATCH_ENTRIES = 120_000
 _MAX_ENTRIES = 500_000_000
 _MAX_TARGET = 1e150
 # From here one tree may take long enough to delay Ctrl-C, so it runs on a thread.
-_LONG_TREE = 1_000_000
+_LONG_TREE = 100_000
 
 
 def grow_classifier(
@@ -83,6 +83,7 @@ def grow_classifier(
     _check_amounts("probability", shares)
     weights = _checked_weights(sample_weight, len(features))
     totals = shares @ np.ones(n_classes)
+    _check_amounts("the probabilities' sum", totals)
     weights = weights * (totals > 0)
     shares = np.divide(shares, np.where(totals > 0, totals, 1)[:, None], order="C")
     weights = _scaled(weights)
@@ -162,10 +163,13 @@ def _grow(
 ) -> Forest:
     check_size("The forest", labels.size, _MAX_ENTRIES, "rows", "alphacut.dask.fit")
     n_trees, n_features = len(seeds), len(features.has_missing)
-    bins = features.bins
-    arrays = features.codes.ravel(), features.has_missing, bins.edges, bins.starts
+    bins, codes = features.bins, features.codes
+    arrays = codes.ravel("K"), features.has_missing, bins.edges, bins.starts
     # Arrays from another process are read-only, which would compile the kernel anew.
-    table = Table(*(np.require(array, requirements=["W", "A"]) for array in arrays))
+    table = Table(
+        *(np.require(array, requirements=["W", "A"]) for array in arrays),
+        *((n_features, 1) if codes.flags.c_contiguous else (1, len(codes))),
+    )
     rules = Rules(
         n_classes,
         settings.count_features(n_features),
