@@ -41,6 +41,8 @@ OURS = {
     "knn": alphacut.FuzzyKNeighborsClassifier(),
     "radius": alphacut.FuzzyRadiusNeighborsClassifier(),
 }
+# The peers do not tune their radius: they are given ours, as this model is.
+TIMED = OURS | {"radius-given": alphacut.FuzzyRadiusNeighborsClassifier()}
 PRECISE = {
     LogisticRegression(max_iter=1000): ["linear", "hinge", "pseudo-label"],
     MLPClassifier(random_state=0): ["mlp", "pop"],
@@ -115,7 +117,7 @@ def speed(args):
     """Our time over scikit-learn's, to fit precise labels and predict."""
     results = []
     for name, X, y, _, new, truth in splits(args):
-        radius = OURS["radius"].fit(X, y).radius_
+        radius = TIMED["radius-given"].radius = OURS["radius"].fit(X, y).radius_
         svm = {"multi_class": "crammer_singer"} if y.max() > 1 else {"loss": "hinge"}
         peers = {
             "linear": LogisticRegression(max_iter=1000),
@@ -124,12 +126,13 @@ def speed(args):
             "knn": KNeighborsClassifier(),
             "radius": RadiusNeighborsClassifier(radius, outlier_label="most_frequent"),
         }
+        peers["radius-given"] = peers["radius"]
         for method in args.methods or peers:
             repeats = 1 if method in ("mlp", "hinge") else 3
-            warm_up(OURS[method], X, y)
+            warm_up(TIMED[method], X, y)
             ours, theirs = (
                 timed(partial(predictions, model, X, y, new), repeats)
-                for model in (OURS[method], scaled(peers[method]))
+                for model in (TIMED[method], scaled(peers[method]))
             )
             gain = np.mean(ours[1] == truth) - np.mean(theirs[1] == truth)
             results.append((method, name, ours[0] / theirs[0], gain))
@@ -138,19 +141,20 @@ def speed(args):
 
 def weak(args):
     """scikit-weak's time over ours, to fit candidate sets and predict."""
-    methods = args.methods or ["knn", "radius", "delin", "pseudo-label"]
+    methods = args.methods or ["knn", "radius", "radius-given", "delin", "pseudo-label"]
     times = []
     with tempfile.TemporaryDirectory() as folder:
         for name, X, _, labels, new, truth in splits(args):
             scaler = StandardScaler().fit(X)
             X, new = scaler.transform(X), scaler.transform(new)
             radius = OURS["radius"].fit(X, labels).radius_
+            TIMED["radius-given"].radius = radius
             path = Path(folder, f"{name}.npz")
             np.savez(path, X=X, y=labels.degrees, new=new, truth=truth, radius=radius)
             for method in methods:
-                warm_up(OURS[method], X, labels)
+                warm_up(TIMED[method], X, labels)
                 seconds, found = timed(
-                    partial(predictions, OURS[method], X, labels, new), 2
+                    partial(predictions, TIMED[method], X, labels, new), 2
                 )
                 times.append((method, name, seconds, np.mean(found == truth)))
         script = Path(__file__).with_name("learners_weak.py")
@@ -189,7 +193,9 @@ def main():
     parts = {part.__name__: part for part in (accuracy, real, speed, weak)}
     parser = make_parser(__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--methods", nargs="+", choices=OURS, help="for speed and weak")
+    parser.add_argument(
+        "--methods", nargs="+", choices=TIMED, help="for speed and weak"
+    )
     parser.add_argument("--rows", type=int, help="most training rows of a set")
     parser.add_argument("--peer", help="a Python that has scikit-weak")
     parser.add_argument("--threads", type=int, default=1)

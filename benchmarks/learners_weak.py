@@ -18,6 +18,7 @@ MODELS = {
     "delin": lambda _: feature_selection.DELIN(k=5),
     "knn": lambda _: classification.WeaklySupervisedKNeighborsClassifier(k=5),
     "radius": classification.WeaklySupervisedRadiusClassifier,
+    "radius-given": classification.WeaklySupervisedRadiusClassifier,
 }
 
 
@@ -30,7 +31,7 @@ def main(folder, *methods):
             labels[row] = DiscreteFuzzyLabel(degrees, len(degrees))
         for method in methods:
             seconds = []
-            for _ in range(2 if method in ("knn", "radius") else 1):
+            for _ in range(2 if method.startswith(("knn", "radius")) else 1):
                 start = time.perf_counter()
                 model = MODELS[method](float(data["radius"]))
                 predicted = model.fit(data["X"], labels).predict(data["new"])

@@ -12,6 +12,7 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.classify._voting import VotingClassifier, shares, spread_rows
+from alphacut.engines._blas import threads_for
 from alphacut.engines._discriminant import Discriminant
 from alphacut.engines._neighbors import NeighborSearch, sum_over
 from alphacut.labels import FuzzyLabels
@@ -94,6 +95,13 @@ class DELINClassifier(
             X, y, sample_weight, keep_unlabelled=False
         )
         self._check(*features.shape)
+        with threads_for(features.size * features.shape[1]):
+            self._alternate(features, labels, weights)
+        return self
+
+    def _alternate(
+        self, features: Floats, labels: FuzzyLabels, weights: Floats
+    ) -> None:
         memberships = labels.to_probabilities()
         self.n_components_ = self.n_components or self._tuned(
             features, labels.degrees, memberships, weights
@@ -113,7 +121,6 @@ class DELINClassifier(
                 if change < _SETTLED:
                     break
         self._index(points, memberships * weights[:, None])
-        return self
 
     def _check(self, n_rows: int, n_features: int) -> None:
         self._check_neighbors(n_rows)

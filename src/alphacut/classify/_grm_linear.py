@@ -10,6 +10,7 @@ from alphacut._parameters import check_count, check_positive
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.classify._scaled import ScaledClassifier, choose_loss
+from alphacut.engines._blas import threads_for
 from alphacut.engines._linear import LinearModel, fit_linear
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import softmax
@@ -95,16 +96,17 @@ class GRMLinearClassifier(ScaledClassifier):
         check_count("max_iter", self.max_iter)
         features, labels, weights = self._fit_scaled(X, y, sample_weight)
         loss = choose_loss(self.loss, labels)
-        self.model_, self.n_iter_ = fit_linear(
-            features,
-            labels.degrees,
-            _held_back(weights, labels),
-            loss=loss,
-            aggregate=self.aggregate,
-            C=self.C,
-            max_iter=self.max_iter,
-            tol=self.tol,
-        )
+        with threads_for(features.size * len(self.classes_)):
+            self.model_, self.n_iter_ = fit_linear(
+                features,
+                labels.degrees,
+                _held_back(weights, labels),
+                loss=loss,
+                aggregate=self.aggregate,
+                C=self.C,
+                max_iter=self.max_iter,
+                tol=self.tol,
+            )
         self.sharpness_ = 1.0
         if loss in ("hinge", "squared"):
             self.sharpness_ = _sharpness(self.model_.scores(features), labels, weights)

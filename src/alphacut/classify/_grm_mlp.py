@@ -13,10 +13,9 @@ from alphacut.classify._scaled import choose_loss
 from alphacut.engines._mlp import Network
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import softmax
-from alphacut.losses._cut_weights import Aggregate, optimism
+from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
 from alphacut.losses._precise import ordinal_loss
 from alphacut.losses._projection import count_levels, project
-from alphacut.losses._supports import Supports
 
 # The network learns the average loss first, then shifts to the one asked for.
 _SHIFT_STARTS, _SHIFT_LASTS = 0.05, 0.3
@@ -115,8 +114,7 @@ class _RiskTeacher:
 
     def __init__(self, labels: FuzzyLabels, loss: str, aggregate: Aggregate) -> None:
         self._loss, self._aggregate = loss, aggregate
-        self._degrees = labels.degrees
-        self._supports = Supports(labels.degrees)
+        self._degrees = labels.degrees.astype(np.float32)
         # Under the average, an unlabelled row would pull all scores together.
         average = labels.to_probabilities() * labels.is_labelled[:, None]
         self._average = average.astype(np.float32)
@@ -130,15 +128,14 @@ class _RiskTeacher:
         shift = min(max(elapsed - _SHIFT_STARTS, 0) / _SHIFT_LASTS, 1)
         if (self.is_fixed or not shift) and self._loss != "ordinal":
             return inputs, weights
-        logits = network.logits(inputs)
+        logits, degrees = network.logits(inputs), self._degrees.take(rows, axis=0)
         if self._loss == "credal":
-            degrees = self._degrees[rows].astype(np.float32)
             nearest = project(softmax(logits)[0], degrees, self._n_levels)
             return inputs, weights + shift * (nearest - weights)
         if self._loss == "log":
-            final = self._supports.weights(-logits, rows, self._aggregate)
+            final = host_cut_weights(-logits, degrees, self._aggregate)
             return inputs, weights + shift * (final - weights)
         losses, gradient = ordinal_loss(logits)
-        final = self._supports.weights(losses, rows, self._aggregate)
+        final = host_cut_weights(losses, degrees, self._aggregate)
         weights += shift * (final - weights)
         return inputs, softmax(logits)[0] - gradient(weights)

@@ -15,6 +15,7 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._scaled import ScaledClassifier
+from alphacut.engines._blas import threads_for
 from alphacut.engines._mlp import Network, Optimizer, as_dense
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import softmax
@@ -104,9 +105,10 @@ class NeuralClassifier(ScaledClassifier):
             min(10 * crowding, 2) if self.weight_decay is None else self.weight_decay
         )
         self.network_ = Network.random(sizes, rng)
-        self.loss_curve_ = self._train(
-            features, weights / weights.mean(), teacher, decay, rng
-        )
+        with threads_for(len(self.network_.parameters) * self.batch_size):
+            self.loss_curve_ = self._train(
+                features, weights / weights.mean(), teacher, decay, rng
+            )
         self._warn_if_unsettled()
         return self
 

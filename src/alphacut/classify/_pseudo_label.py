@@ -13,6 +13,7 @@ from alphacut._state import State, Stored
 from alphacut._typing import Bools, Floats, Ints, Seed
 from alphacut.classify._precise_trainer import LEFT_OUT, PreciseModel, PreciseTrainer
 from alphacut.classify._scaled import ScaledClassifier
+from alphacut.engines._blas import threads_for
 from alphacut.engines._linear import LinearModel
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import floored
@@ -111,10 +112,15 @@ default="confidence"
         trainer = PreciseTrainer(
             self.estimator, features, weights, len(self.classes_), rng
         )
-        if labels.is_precise.all():
-            self.model_, self.n_rounds_ = trainer.fit(labels.degrees.argmax(axis=1)), 1
-        else:
-            self.model_ = self._refine(trainer, labels, weights, rng)
+        own_work = features.size * len(self.classes_)
+        with threads_for(own_work if self.estimator is None else np.inf):
+            if labels.is_precise.all():
+                self.model_, self.n_rounds_ = (
+                    trainer.fit(labels.degrees.argmax(axis=1)),
+                    1,
+                )
+            else:
+                self.model_ = self._refine(trainer, labels, weights, rng)
         return self
 
     def _refine(

@@ -14,8 +14,8 @@ from alphacut._jit import kernel
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
 from alphacut.labels._transforms import to_probabilities
+from alphacut.losses._cut_weights import host_cut_weights
 from alphacut.losses._precise import hinge_loss
-from alphacut.losses._supports import Supports
 
 _VISITS_A_ROW = 8
 _WORK_AT_ONCE = 2**26
@@ -37,15 +37,15 @@ def solve_hinge(
     """
     dual = _Dual(features, to_probabilities(degrees))
     vague = np.flatnonzero((degrees.sum(axis=1) > 1) & (start is not None))
+    degrees = degrees[vague]
     if start is not None:
-        supports = Supports(degrees)
-        dual.class_weights[vague] = supports.weights(-start[vague], vague, "min")
+        dual.class_weights[vague] = host_cut_weights(-start[vague], degrees, "min")
     with progress("Fitting the linear model", None) as advance:
         for n_sweeps in range(1, max_iter + 1):
             gap, gain = dual.sweep(costs), 0.0
             if vague.size:
                 losses, held = dual.losses[vague], dual.class_weights[vague]
-                best = supports.weights(losses, vague, "min")
+                best = host_cut_weights(losses, degrees, "min")
                 gain = (costs[vague] @ ((held - best) * losses)).sum() / dual.objective
                 # Weights chosen from a fit that is far off can go round in circles.
                 if gap < _HASTE * gain:

@@ -14,9 +14,8 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines._hinge_dual import solve_hinge
 from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import Aggregate, optimism
+from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
 from alphacut.losses._precise import PRECISE_LOSSES, PreciseLoss
-from alphacut.losses._supports import Supports
 
 _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
@@ -126,7 +125,7 @@ class _Objective:
         weights: Floats,
         C: float,
     ) -> None:
-        self._features, self._degrees = features, degrees
+        self._features = features
         self._shares = weights / weights.sum()
         self._penalty = 1 / (C * weights.sum())
         self._floor = 0.01 / weights.sum()
@@ -136,7 +135,8 @@ class _Objective:
             self._basis = self._whitening()
         self._class_weights = np.array(degrees, order="F")
         self._vague = np.flatnonzero(self._class_weights.sum(axis=1) > 1)
-        self._class_weights[self._vague] = to_probabilities(degrees[self._vague])
+        self._degrees = degrees[self._vague]
+        self._class_weights[self._vague] = to_probabilities(self._degrees)
         n_outputs = 1 if degrees.shape[1] == 2 else degrees.shape[1]
         self._flat = np.zeros(n_outputs * (len(self._mean) + 1))
 
@@ -152,8 +152,6 @@ class _Objective:
 
         Returns the model, the number of iterations, and whether they were enough.
         """
-        if aggregate != "mean":
-            self._supports = Supports(self._degrees)
         with progress("Fitting the linear model", None) as advance:
             result = optimize.minimize(
                 self._evaluate,
@@ -197,8 +195,8 @@ class _Objective:
         model = self._model(flat)
         class_losses, gradient = loss(model.scores(self._features))
         if aggregate != "mean":
-            self._class_weights[self._vague] = self._supports.weights(
-                class_losses[self._vague], self._vague, aggregate
+            self._class_weights[self._vague] = host_cut_weights(
+                class_losses[self._vague], self._degrees, aggregate
             )
         value = ((self._class_weights * class_losses).T @ shares).sum()
         value += self._penalty / 2 * np.vdot(model.coef, model.coef)

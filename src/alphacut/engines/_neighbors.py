@@ -30,7 +30,7 @@ class NeighborSearch:
         self.points = points
         self._n_jobs = n_jobs
         n_points, n_features = points.shape
-        tree_pays = n_features <= 15 and n_points > 3000 * 2 ** (n_features / 2)
+        tree_pays = n_features <= 15 and n_points > 700 * 1.7**n_features
         self._index: Screen | _ScikitLearnIndex
         if metric == "euclidean" and not tree_pays and not sparse.issparse(points):
             self._index = Screen(points)

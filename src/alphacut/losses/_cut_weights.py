@@ -2,9 +2,11 @@
 
 from numbers import Real
 
+import numpy as np
 from array_api_compat import array_namespace
 
 from alphacut._errors import InputError, suggest
+from alphacut._typing import Floats
 from alphacut.losses._arrays import (
     Tensor,
     columns,
@@ -56,3 +58,25 @@ def _shared_evenly(degrees: Tensor) -> Tensor:
     heights = increments(xp.take_along_axis(degrees, order, axis=1))
     sizes = xp.astype(degrees.shape[1] - columns(degrees), degrees.dtype)
     return unsort(xp.cumulative_sum(heights / sizes, axis=1), order)
+
+
+def host_cut_weights(
+    class_losses: Floats, degrees: Floats, aggregate: Aggregate
+) -> Floats:
+    """Do as `cut_weights` for NumPy arrays, sorting only the rows that need it.
+
+    If a row's deciding candidate has degree 1, as in any set, it decides every cut.
+    """
+    share = optimism(aggregate)
+    if share not in (0, 1):
+        return cut_weights(class_losses, degrees, aggregate)
+    signed = class_losses if share else -class_losses
+    rows, first = (
+        np.arange(len(degrees)),
+        np.where(degrees > 0, signed, np.inf).argmin(axis=1),
+    )
+    weights = np.zeros_like(class_losses)
+    weights[rows, first] = 1
+    if (split := np.flatnonzero(degrees[rows, first] < 1)).size:
+        weights[split] = cut_weights(class_losses[split], degrees[split], aggregate)
+    return weights

@@ -7,7 +7,7 @@ import numpy as np
 from alphacut._errors import check_choice
 from alphacut._typing import Floats
 from alphacut.losses._arrays import weighted_sum
-from alphacut.losses._cut_weights import Aggregate, cut_weights
+from alphacut.losses._cut_weights import Aggregate, host_cut_weights
 from alphacut.losses._inputs import as_matrix, degrees_for, refuse
 from alphacut.losses._precise import PRECISE_LOSSES, Losses
 
@@ -43,7 +43,7 @@ def fuzzy_loss(class_losses: Any, y: Any, aggregate: Aggregate = "min") -> Float
     losses = as_matrix(class_losses, "class_losses")
     refuse(np.isneginf(losses), losses, "class_losses", "a loss is bounded below")
     degrees = degrees_for(losses, y, "class_losses")
-    return weighted_sum(cut_weights(losses, degrees, aggregate), losses)
+    return weighted_sum(host_cut_weights(losses, degrees, aggregate), losses)
 
 
 def precise_losses(scores: Any, loss: str = "log") -> Floats:
@@ -95,7 +95,9 @@ def fuzzy_loss_gradient(
     [[0.2, -0.7, 0.5]]
     """
     losses, gradient = _evaluate(scores, loss)
-    return gradient(cut_weights(losses, degrees_for(losses, y, "scores"), aggregate))
+    return gradient(
+        host_cut_weights(losses, degrees_for(losses, y, "scores"), aggregate)
+    )
 
 
 def _evaluate(scores: Any, loss: str) -> Losses:
