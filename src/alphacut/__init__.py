@@ -2,4 +2,10 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
+# The extras load when they are named, but listing the package must not need them.
+__all__ = [name for name in _names if name not in ("dask", "torch")]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,3 +1,15 @@
+from . import dask as dask
+from . import datasets as datasets
+from . import io as io
+from . import labels as labels
+from . import losses as losses
+from . import metrics as metrics
+from . import model_selection as model_selection
+from . import preprocessing as preprocessing
+from . import raters as raters
+from . import report as report
+from . import theory as theory
+from . import torch as torch
 from ._errors import InputError as InputError
 from .classify._auto import AutoClassifier as AutoClassifier
 from .classify._delin import DELINClassifier as DELINClassifier

@@ -22,17 +22,17 @@ def audit(
     from alphacut.io._write import write_table
     from alphacut.workflows import _train
     from alphacut.workflows._methods import make_learner
-    from alphacut.workflows._recovery import recover_without_features
+    from alphacut.workflows._recovery import recover_without_features, recovery_of
     from alphacut.workflows._review_sheet import review_sheet
 
     check_outputs([output, report], table.inputs)
     read = table.read()
     note(*reading_lines(read))
-    model = recovery = None
+    model = None
     if read.features.shape[1]:
         model = make_learner("auto", read.labels, seed=seed, n_jobs=jobs or -1)
-        recovery = _train.train(model, read)
-    recovery = recovery or recover_without_features(read.labels)
+        _train.train(model, read)
+    recovery = recovery_of(model, read.labels) or recover_without_features(read.labels)
     findings = _train.findings_of(read, "Label audit", recovery)
     is_workbook = output is not None and output.suffix.lower() == ".xlsx"
     sheet = review_sheet(read, recovery, answers_first=is_workbook)

@@ -1,10 +1,10 @@
 """`alphacut fit`: train a model, and score it out of sample."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,10 +14,6 @@ from alphacut.cli._console import note, result
 from alphacut.cli._options import Jobs, Report, Seed, check_outputs
 from alphacut.cli._table_options import TableArguments, reads_table
 from alphacut.workflows._methods import METHODS
-
-if TYPE_CHECKING:
-    from alphacut.io._table import Table
-    from alphacut.report._findings import Findings
 
 _METHODS = " ".join(
     f"For {kind}: {', '.join(names)}." for kind, names in METHODS.items()
@@ -58,6 +54,7 @@ def fit(
     from alphacut.io._model_file import save
     from alphacut.workflows import _train
     from alphacut.workflows._methods import make_learner
+    from alphacut.workflows._recovery import recovery_of
     from alphacut.workflows._threshold import positive_column
 
     check_outputs([output, report], table.inputs)
@@ -74,13 +71,11 @@ def fit(
     if score and "oob_score" in model.get_params():
         model.set_params(oob_score=True)
 
-    title = "Model report"
-    if scheduler is None:
-        findings = _train.findings_of(read, title, _train.train(model, read))
-        if score:
-            findings = _train.with_scores(findings, model, read, seed)
-    else:
-        model, findings = _fit_on_cluster(model, read, scheduler, title)
+    with nullcontext() if scheduler is None else load_dask().connect(scheduler):
+        model = _train.train(model, read, scheduler and load_dask().fit_table)
+    findings = _train.findings_of(read, "Model report", recovery_of(model, read.labels))
+    if score:
+        findings = _train.with_scores(findings, model, read, seed)
     findings = replace(findings, facts={"Method": method})
     if sensitivity is not None:
         findings = _train.with_threshold(findings, model, read, case, sensitivity)
@@ -111,30 +106,3 @@ def _parse_setting(text: str) -> tuple[str, Any]:
         return name.replace("-", "_"), json.loads(value)
     except ValueError:
         return name.replace("-", "_"), keywords.get(value.lower(), value)
-
-
-def _fit_on_cluster(
-    learner: Any, table: "Table", address: str, title: str
-) -> tuple[Any, "Findings"]:
-    from alphacut.report._findings import Score
-    from alphacut.workflows._measures import measures_of
-    from alphacut.workflows._train import findings_of, require_features
-
-    require_features(table)
-    cluster = load_dask()
-    with cluster.connect(address), table.locating():
-        model = cluster.fit_table(
-            learner, table.features, table.labels, groups=table.groups
-        )
-    scores = []
-    if hasattr(model, "oob_score_"):
-        measure = next(m for m in measures_of(table) if m.target is not table.truth)
-        scores.append(
-            Score(
-                f"out-of-bag {measure.scorer.name}",
-                model.oob_score_,
-                constant=measure.best_constant(),
-                n_rows=int(measure.target.is_labelled.sum()),
-            )
-        )
-    return model, replace(findings_of(table, title), scores=scores)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
 
-from alphacut._errors import InputError
+from alphacut._errors import InputError, listed
 from alphacut._typing import Floats
 from alphacut.io._table import Table
 from alphacut.labels._names import plain
@@ -18,9 +18,10 @@ from alphacut.workflows._methods import kind_of
 from alphacut.workflows._recovery import (
     Recovery,
     recover_without_features,
-    recovery_of,
 )
 from alphacut.workflows._threshold import choose_threshold
+
+_logger = logging.getLogger("alphacut")
 
 
 def findings_of(table: Table, title: str, recovery: Recovery | None = None) -> Findings:
@@ -57,13 +58,18 @@ def require_features(table: Table) -> None:
         )
 
 
-def train(learner: Any, table: Table) -> Recovery | None:
-    """Fit the learner, and return the labels that it recovered, if it does."""
+def train(learner: Any, table: Table, fit: Any = None) -> Any:
+    """Return the fitted learner. `fit(learner, X, y)` may do the work elsewhere."""
     require_features(table)
     groups = {"groups": table.groups} if has_fit_parameter(learner, "groups") else {}
     with table.locating():
-        learner.fit(table.features, table.labels, **groups)
-    return recovery_of(learner, table.labels)
+        model = (fit or type(learner).fit)(
+            learner, table.features, table.labels, **groups
+        )
+    if unseen := getattr(model, "unseen_pairs_", None):
+        pairs = listed(f"{a} and {b}" for a, b in unseen)
+        _logger.warning("No row orders %s, so other pairs decide their order.", pairs)
+    return model
 
 
 def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Findings:
@@ -76,7 +82,7 @@ def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Find
                 held_out = predict_held_out(model, table, seed)
         except InputError as error:
             # The model itself is sound: a fold can lack what the whole table has.
-            logging.getLogger("alphacut").warning("No held-out score: %s", error)
+            _logger.warning("No held-out score: %s", error)
             return findings
     return replace(
         findings, held_out=held_out, scores=score_held_out(table, held_out, how)
