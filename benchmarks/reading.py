@@ -66,15 +66,15 @@ def table_file(folder, kind, n_rows):
     return path
 
 
-def _measure(work):
-    seconds, _ = timed(work)
-    return seconds, peak_megabytes()
+def _measure(work, repeats):
+    seconds, megabytes = timed(work)[0], peak_megabytes()
+    return min([seconds, *(timed(work)[0] for _ in range(repeats - 1))]), megabytes
 
 
-def alone(work):
-    """Return the seconds and peak megabytes of `work()` in a new process."""
+def alone(work, repeats=1):
+    """Return the least seconds, and the first run's peak MB, in a new process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measure, work).result()
+        return pool.submit(_measure, work, repeats).result()
 
 
 def reading(arguments):
@@ -83,8 +83,12 @@ def reading(arguments):
         dialect, options = TABLES[kind]
         for n_rows in arguments.rows:
             path = table_file(arguments.folder, kind, n_rows)
-            ours = alone(functools.partial(read_table, path, **options))
-            theirs = alone(functools.partial(pd.read_csv, path, **dialect))
+            ours = alone(
+                functools.partial(read_table, path, **options), arguments.repeats
+            )
+            theirs = alone(
+                functools.partial(pd.read_csv, path, **dialect), arguments.repeats
+            )
             rows.append(
                 {
                     "table": kind,
@@ -178,6 +182,7 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--rows", nargs="+", type=int, default=[100_000, 1_000_000])
+    parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for part in arguments.parts:

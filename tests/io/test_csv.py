@@ -153,6 +153,7 @@ def test_sets_do_not_outvote_the_delimiter(read):
         ),
         ("x,label\n1.5,a\ninf,b\n", "line 3, column 'x': inf is infinite"),
         ('x,label\n"1,234",a\n12,b\n', "line 2.*1.234 or 1234.*--decimal"),
+        ("x;label\n12;a\n1.234;b\n", "line 3.*1.234 or 1234.*--decimal"),
         ("d,label\n01/02/2024,a\n03/04/2024,b\n", "line 2.*--dates"),
         ("d,label\n13/02/2024,a\n02/13/2024,b\n", "line 2.*--dates"),
         ("d,label\n2024-01-02,a\n2024-13-01,b\n", "line 3.*not a date"),

@@ -30,6 +30,7 @@ def encoded(train, new=None):
         (["1,234.5", "1,000", "12,34,567", "1'000"], [1234.5, 1000, 1234567, 1000]),
         (["−1", "(2.5)", "3-", "\uff14"], [-1, -2.5, -3, 4]),
         (["$1,200.50", "-$3", "$-4"], [1200.5, -3, -4]),
+        (["1 year", "2 years", "3"], [1, 2, 3]),
         (["5%", "12,5 %", "0"], [0.05, 0.125, 0]),
         (["Yes", "no", "TRUE", ""], [1, 0, 1, nan]),
         ([1, "2", None, 2.5], [1, 2, nan, 2.5]),
@@ -100,7 +101,7 @@ def test_columns_match_by_name():
         encoder.transform(new.rename(columns={"KG": "kgs"}))
 
 
-def test_counters_ids_and_text_are_left_out_and_can_be_kept():
+def test_counters_ids_and_text_are_left_out_and_can_be_kept(caplog):
     rng, rows = np.random.default_rng(0), np.arange(120)
     out = {
         "Unnamed: 0": rows,
@@ -121,6 +122,7 @@ def test_counters_ids_and_text_are_left_out_and_can_be_kept():
     frame = pd.DataFrame(out | features)
     encoder = TableEncoder().fit(frame)
     assert (encoder.columns_, set(encoder.left_out_)) == (list(features), set(out))
+    assert "'n', which looks like a row counter" in caplog.text
     assert reloaded(encoder).id_column_ == "scan"
     assert "secret" not in json.dumps(encoder.to_state())
     kept = keep_columns(frame, ["n", "scan"]).iloc[:60]

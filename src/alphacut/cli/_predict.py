@@ -20,7 +20,10 @@ def predict(
     output: Output = None,
     coverage: Annotated[
         float | None,
-        typer.Option(help="Add a set or interval that holds the truth this often."),
+        typer.Option(
+            metavar="SHARE",
+            help="Add a set of classes that holds the true one this often.",
+        ),
     ] = None,
     scheduler: SchedulerOption = None,
 ) -> None:

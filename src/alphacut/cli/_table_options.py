@@ -36,6 +36,7 @@ class TableArguments:
     def read(self) -> "Table":
         """Read the table, and tell the user what was decided and left out."""
         from alphacut.io._read import read_table
+        from alphacut.preprocessing._screening import GUESSED
 
         table = read_table(self.source, **self.options)
         for sentence in table.notes:
@@ -45,7 +46,8 @@ class TableArguments:
             by_reason.setdefault(reason, []).append(column)
         if by_reason:
             parts = [f"{listed(names)} ({why})" for why, names in by_reason.items()]
-            note(f"Left out of the features: {'; '.join(parts)}.")
+            hint = " See --keep." * bool(by_reason.keys() & GUESSED)
+            note(f"Left out of the features: {'; '.join(parts)}.{hint}")
         return table
 
 

@@ -26,6 +26,7 @@ from alphacut.io._source import (
 )
 from alphacut.preprocessing._cells import fold_header
 
+_HEAD_CHARACTERS = 2**18
 _SNIFFED_CHARACTERS = 2**13
 _DELIMITERS = ",;\t|"
 _SPACER = re.compile(r"\s*(```)?\s*")
@@ -59,7 +60,9 @@ class CsvSource(Source):
                 f"{self.name} is not text. Give it its format's extension, or name its "
                 "encoding, as in --encoding utf-16-le."
             )
-        self._delimiter = _delimiter(head, options.delimiter, wanted)
+        # Titles are short, so a few long lines are enough.
+        head = head[: max(_HEAD_CHARACTERS // max(map(len, head), default=1), 20)]
+        self.delimiter = _delimiter(head, options.delimiter, wanted)
         self._read_header(head, wanted)
         self.expected_rows = file.path.stat().st_size * len(head) // sum(map(len, head))
 
@@ -102,7 +105,7 @@ class CsvSource(Source):
         """Parse a block in which each line is one whole row, or else give None."""
         if has_quotes := b'"' in block:
             last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            if last_line.count(b'"') % 2 or f'{self._delimiter} "'.encode() in block:
+            if last_line.count(b'"') % 2 or f'{self.delimiter} "'.encode() in block:
                 return None
         codes = np.frombuffer(block, np.uint8)
         n_lines = np.count_nonzero(codes[:-1] == ord("\n")) + 1
@@ -120,7 +123,7 @@ class CsvSource(Source):
                         block_size=max(len(block) // 8, 2**20) + 1,
                     ),
                     pyarrow.csv.ParseOptions(
-                        delimiter=self._delimiter, newlines_in_values=has_quotes
+                        delimiter=self.delimiter, newlines_in_values=has_quotes
                     ),
                     pyarrow.csv.ConvertOptions(
                         column_types=kinds,
@@ -170,7 +173,7 @@ class CsvSource(Source):
     ) -> Iterator[tuple[int, int, list[str]]]:
         """Yield each row with its first and last line."""
         reader = csv.reader(
-            lines, delimiter=self._delimiter, skipinitialspace=True, strict=strict
+            lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict
         )
         start = done + 1
         try:
@@ -190,7 +193,7 @@ class CsvSource(Source):
 
     def _ragged(self, row: list[str]) -> str:
         remedy = (
-            f"Put quotes around any cell that holds {self._delimiter!r}"
+            f"Put quotes around any cell that holds {self.delimiter!r}"
             if len(row) > len(self.columns)
             else "Complete the row or delete it"
         )

@@ -17,7 +17,7 @@ from alphacut.io._source import Batch, PlainNumbers, Source, column_of, counted
 
 MAX_WORKBOOK_BYTES = 2**29
 MAX_SHEET_CELLS = 20_000_000
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,9})(\d{1,12})"[^>/]*>')
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]{1,9})(\d{1,12})["'][^>/]*>""")
 
 
 class ExcelSource(Source):

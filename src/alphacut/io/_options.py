@@ -130,7 +130,7 @@ class ReadOptions:
     def of(cls, **given: Any) -> "ReadOptions":
         """Check the options, and turn one value, a list or a mapping into a tuple."""
         defaults = {option.name: option.default for option in fields(cls)}
-        options = {}
+        options: dict[str, Any] = {}
         for name, value in given.items():
             if name not in defaults:
                 raise TypeError(

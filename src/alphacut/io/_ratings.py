@@ -121,7 +121,8 @@ def accuracy_files(options: ReadOptions) -> list[str]:
 
 def known_accuracies(options: ReadOptions) -> dict[str, float]:
     """Read RATER=SHARE pairs, and files with the columns rater and accuracy."""
-    known, files = {}, accuracy_files(options)
+    known: dict[str, float] = {}
+    files = accuracy_files(options)
     for text in options.accuracy:
         if text in files:
             plain = ReadOptions(encoding=options.encoding)

@@ -52,10 +52,10 @@ def read_table(source: Any = None, **options: Any) -> Table:
     Examples
     --------
     >>> import io
-    >>> file = io.StringIO("id;kg;animal\\n007;4,5;cat\\n008;9,0;cat|dog\\n009;31;dog")
+    >>> file = io.StringIO("id;kg;animal\\n007;4,5;cat\\n008;9,0;cat|dog\\n009;31;fox")
     >>> table = read_table(file, label="animal")
     >>> table.labels
-    FuzzyLabels(3 rows, 2 classes: cat, cat|dog, dog)
+    FuzzyLabels(3 rows, 3 classes: cat, cat|dog, fox)
     >>> table.ids.tolist(), table.features["kg"].tolist()
     (['007', '008', '009'], [4.5, 9.0, 31.0])
     """

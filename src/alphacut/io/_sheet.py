@@ -22,11 +22,16 @@ from alphacut.preprocessing._cells import (
     NO_NUMBER_WORDS,
     Text,
     as_text,
+    matches,
     without,
 )
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._hints import Hints
-from alphacut.preprocessing._numbers import plain_numbers
+from alphacut.preprocessing._numbers import (
+    TWO_WAYS,
+    plain_numbers,
+    two_readings,
+)
 from alphacut.preprocessing._screening import is_padded, may_name_id
 from alphacut.preprocessing._typed import blank_codes, native_values
 
@@ -143,17 +148,8 @@ def load_sheet(
     keep_blank: bool = False,
 ) -> Sheet:
     """Read a source whole. Columns in `as_is`, by default all, keep their text."""
-    hints, plain = hints_of(options), PlainNumbers()
     others = [] if as_is is None else [n for n in source.columns if n not in as_is]
-    if others and (first := next(source.batches(plain), None)):
-        mark = usual_decimal(first, others, hints)
-        if mark != "both":
-            hints, plain.mark = replace(hints, usual_decimal=mark), mark or "."
-            plain.columns = {
-                name
-                for name in others
-                if _is_plain(name, first.table[name][:_ROWS_SAMPLED], plain, hints)
-            }
+    hints, plain = _survey(source, others, hints_of(options))
     while not (loaded := _load(source, plain, hints, keep_blank)):
         pass
     written = {"decimal": plain.mark} if hints.usual_decimal else {}
@@ -162,6 +158,25 @@ def load_sheet(
     if unusual := sorted(blank_words - {"", *NA_WORDS, *map(str.lower, hints.missing)}):
         source.note(f"Read {listed(unusual)} among numbers as missing.")
     return Sheet(source, *loaded, hints, blank_words)
+
+
+def _survey(
+    source: Source, names: list[str], hints: Hints
+) -> tuple[Hints, PlainNumbers]:
+    """Learn the decimal mark from the first rows, and the columns of bare numbers."""
+    plain = PlainNumbers()
+    first = next(source.batches(plain), None) if names else None
+    if first is None or (mark := usual_decimal(first, names, hints)) == "both":
+        return hints, plain
+    plain.mark, sample = mark or ".", first.table.slice(0, _ROWS_SAMPLED)
+    bare = [name for name in names if _is_plain(name, sample[name], plain, hints)]
+    # Semicolons hint at decimal commas, under which 1.234 is a whole number.
+    for name in bare if mark is None and source.delimiter == ";" else []:
+        cells = as_text(sample[name])
+        for row in np.flatnonzero(matches(cells, TWO_WAYS))[:1]:
+            raise source.error(first.lines[row], two_readings(cells[row].as_py()), name)
+    plain.columns = set(bare)
+    return replace(hints, usual_decimal=mark), plain
 
 
 def _is_plain(name: str, cells: Any, plain: PlainNumbers, hints: Hints) -> bool:

@@ -45,6 +45,7 @@ class Source(ABC):
 
     unit = "row"
     n_sheets = 1
+    delimiter = ""
 
     def __init__(self, name: str) -> None:
         self.name = name

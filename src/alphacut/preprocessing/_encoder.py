@@ -1,5 +1,6 @@
 """From a table's columns to a matrix of numbers."""
 
+import logging
 from dataclasses import replace
 from typing import Self
 
@@ -14,6 +15,7 @@ from alphacut.preprocessing._cells import as_text, cell_text, coded
 from alphacut.preprocessing._columns import KINDS, ColumnReader, Spelling, find_columns
 from alphacut.preprocessing._dates import DATE_ORDERS
 from alphacut.preprocessing._hints import Hints
+from alphacut.preprocessing._screening import GUESSED, ID
 from alphacut.preprocessing._typed import (
     blank_codes,
     check_finite,
@@ -84,6 +86,8 @@ class TableEncoder:
             if isinstance(values, pd.Categorical)
         }
         self.left_out_ = typed.left_out
+        for note in typed.notes + _left_out_notes(typed.left_out):
+            logging.getLogger("alphacut").warning(note)
         self._set(typed.spellings, levels, hints.missing, hints.id or typed.id)
         return self
 
@@ -92,7 +96,7 @@ class TableEncoder:
 
         A blank or unseen category sets none of its column's features.
         """
-        if frame.columns.tolist() != self.columns_:
+        if list(map(str, frame.columns.tolist())) != self.columns_:
             frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
         dtypes = set(frame.dtypes.tolist())
         numeric = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes)
@@ -184,6 +188,14 @@ class TableEncoder:
                 native[name], _ = reader.read(name, self.spellings_[name])
             out[:, 0] = blank_codes(native.pop(name), hints.missing)
         return matrix
+
+
+def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+    return [
+        f"Left out {name!r}, which looks like {why}; see keep_columns."
+        for name, why in left_out.items()
+        if why in (ID, *GUESSED)
+    ]
 
 
 def _names_and_codes(column: pd.Series) -> tuple[list[str], np.ndarray]:

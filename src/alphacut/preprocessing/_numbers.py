@@ -12,10 +12,10 @@ from alphacut.preprocessing._cells import Text, matches
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _PLAIN = rf"(?i)^[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
-_TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _UNIT = (
     r"^(?P<sign>[+-]?)(?P<before>\p{Sc}?) ?(?P<number>[+(-]?[\d.,' ]*\d\)?)"
-    r"(?P<after> ?[%\p{Sc}]| ?°[CF]?|[kmcμ]?[gm]|m[lLs]| \pL[\pL/%\d]{0,7}|)$"
+    r"(?P<after> ?[%\p{Sc}]| ?°[CF]?|[kmcμ]?[gm]|m[lLs]| [A-Za-zμ][A-Za-zμ/%\d]{0,7}|)$"
 )
 
 
@@ -60,7 +60,8 @@ def split_units(cells: Text) -> tuple[Text, Text]:
     sign, before, number, after = parts.flatten()
     nothing = pa.scalar("", cells.type)
     numbers = pc.binary_join_element_wise(sign, number, nothing)
-    units = pc.binary_join_element_wise(before, pc.utf8_ltrim(after, " "), nothing)
+    singular = pc.replace_substring_regex(after, r"^ ?(\w{3,}?)s$|^ ", r"\1")
+    units = pc.binary_join_element_wise(before, singular, nothing)
     return _standard_signs(pc.coalesce(numbers, cells)), units.fill_null("")
 
 
@@ -79,6 +80,15 @@ def marks_shown(columns: Iterable[Text]) -> set[str]:
     return shown
 
 
+def two_readings(cell: str) -> str:
+    """Describe a number whose mark may be a decimal or a thousands one."""
+    fraction, whole = cell.replace(",", "."), cell.replace(",", "").replace(".", "")
+    return (
+        f"{cell!r} may be {fraction} or {whole}. Name the decimal mark, with "
+        "--decimal , or --decimal ."
+    )
+
+
 def read_numbers(cells: Text, mark: str | None, column: object) -> Floats:
     """Read cells as numbers, with NaN for those that are none.
 
@@ -89,19 +99,12 @@ def read_numbers(cells: Text, mark: str | None, column: object) -> Floats:
     if values is not None:
         return values
     shown = marks_shown([cells])
-    unsettled = matches(cells, _TWO_WAYS)
+    unsettled = matches(cells, TWO_WAYS)
     if mark is None and unsettled.any():
         if len(shown) < 2:
             unsettled = unsettled & matches(cells, ",")
         for row in np.flatnonzero(unsettled)[:1]:
-            cell = cells[row].as_py()
-            raise RowError(
-                row,
-                f"{cell!r} may be {cell.replace(',', '.')} or "
-                f"{cell.replace(',', '').replace('.', '')}. Name the decimal mark with "
-                "--decimal , or --decimal .",
-                column,
-            )
+            raise RowError(row, two_readings(cells[row].as_py()), column)
     comma = matches(cells, _written_with(","))
     if mark != ",":
         comma = comma & ~matches(cells, _written_with("."))

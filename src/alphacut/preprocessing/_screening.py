@@ -16,6 +16,8 @@ FREE_TEXT = "free text"
 EMPTY = "empty"
 ALMOST_EMPTY = "empty but for one cell"
 CONSTANT = "the same word in every row"
+# Reasons that a user may well want to overrule.
+GUESSED = (COUNTER, REPEATED_ID, FREE_TEXT)
 
 _THINGS = (
     "row|item|case|record|sample|subject|patient|participant|respondent|specimen|"

@@ -1,6 +1,6 @@
 """Giving each column of a table its type, and leaving out what is no feature."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ class Typed:
 class _Column(NamedTuple):
     values: Any
     spelling: Spelling
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
 
 
 def native_values(column: pd.Series) -> tuple[Floats, str] | None:
@@ -160,9 +160,23 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
             return reason
     if is_category:
         values, slips = read_categories(cells, hints)
-        note = f"In column {name!r}, read {listed(slips)} as {listed(slips.values())}."
-        column = _Column(values, spelling, (note,) * bool(slips))
+        column = _Column(values, spelling, _category_notes(name, values, slips, forced))
     else:
         values, spelling = reader.read(name, spelling)
         column = _Column(blank_codes(values, hints.missing), spelling)
     return screening.EMPTY if not keep and pd.isna(column.values).all() else column
+
+
+def _category_notes(
+    name: str, values: pd.Categorical, slips: dict[str, str], forced: bool
+) -> list[str]:
+    notes = []
+    if slips:
+        notes += [f"In {name!r}, read {listed(slips)} as {listed(slips.values())}."]
+    words = [level for level in values.categories if not level.isdigit()]
+    if not forced and 0 < 2 * len(words) < len(values.categories):
+        notes += [
+            f"Read {name!r} as categories, for its {listed(words)} among numbers; "
+            "--missing names words that mean no value."
+        ]
+    return notes
