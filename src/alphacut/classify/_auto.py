@@ -6,10 +6,15 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from alphacut import disambiguation
+from alphacut._errors import InputError
 from alphacut._state import State, Stored
 from alphacut._typing import Bools, Floats, Seed
+from alphacut._weights import check_weights
 from alphacut.base import FuzzyClassifier
-from alphacut.labels import Ratings
+from alphacut.base._learner import check_lengths
+from alphacut.classify._rrl import class_factors
+from alphacut.labels import Ratings, as_fuzzy
+from alphacut.labels._names import class_positions
 from alphacut.metrics._bootstrap import group_codes
 
 
@@ -27,6 +32,7 @@ class AutoClassifier(FuzzyClassifier):
         Whether the model may hold training rows' features. If False, the kernels are
         approximated by random waves, at some cost in accuracy.
     class_weight : "balanced" or dict, optional
+        Multiplies the classes' predicted probabilities. Recovered labels ignore it.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for the forest. They do not change the result.
@@ -101,7 +107,8 @@ class AutoClassifier(FuzzyClassifier):
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as a patient, are held out together.
         """
-        features, labels, weights = self._fit_inputs(X, y, sample_weight)
+        features, labels, _ = self._fit_inputs(X, y, sample_weight)
+        weights = check_weights(sample_weight, len(labels))
         found = disambiguation.disambiguate(
             features,
             labels,
@@ -115,6 +122,11 @@ class AutoClassifier(FuzzyClassifier):
         self.ensemble_, self.calibration_ = found.ensemble, found.calibration
         self.label_proba_, self.feature_proba_ = found.label_proba, found.feature_proba
         self.doubt_ = disambiguation.doubt(found.label_proba, labels)
+        self.class_factors_ = class_factors(
+            self.class_weight,
+            self.classes_,
+            (weights * labels.is_labelled) @ labels.to_probabilities(),
+        )
         vars(self).pop("rater_model_", None)
         if found.raters is not None:
             self.rater_model_ = found.raters
@@ -122,8 +134,17 @@ class AutoClassifier(FuzzyClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's probability, in the order of `classes_`."""
+        return self._weighted(self._plain_proba(X))
+
+    def _plain_proba(self, X: Any) -> Floats:
         features = self._features(X)
         return self.ensemble_.predict_proba(features, self.n_jobs)
+
+    def _weighted(self, proba: Floats) -> Floats:
+        if self.class_factors_ is None:
+            return proba
+        weighted = proba * self.class_factors_
+        return weighted / weighted.sum(axis=1, keepdims=True)
 
     def predict_set(self, X: Any, coverage: float = 0.9, strict: bool = False) -> Bools:
         """Return sets of classes that hold the true one for a share of the rows.
@@ -135,7 +156,7 @@ class AutoClassifier(FuzzyClassifier):
             The share of rows whose set should hold the true class.
         strict : bool, default=False
             Calibrate on each held-out row's least likely candidate, and not on its
-            recovered label. The sets are larger.
+            recovered label. The sets are larger. See `calibrate_sets` for a guarantee.
 
         Returns
         -------
@@ -143,13 +164,34 @@ class AutoClassifier(FuzzyClassifier):
             Each holds its row's likeliest class, so the coverage never falls below
             the model's accuracy.
         """
-        proba = self.predict_proba(X)
-        return self.calibration_.sets(proba, coverage, strict)
+        proba = self._plain_proba(X)
+        sets = self.calibration_.sets(proba, coverage, strict)
+        # Class weights and a threshold can make `predict` choose another class.
+        return sets | (self.decide(self._weighted(proba))[:, None] == self.classes_)
+
+    def calibrate_sets(self, X: Any, y: Any) -> Self:
+        """Calibrate `predict_set` on rows that `fit` did not see.
+
+        Strict sets then reach their coverage in expectation, provided that these rows
+        are exchangeable with new ones and each label allows its true class.
+        """
+        proba, labels = self._plain_proba(X), as_fuzzy(y, self.classes_)
+        check_lengths(proba, labels)
+        if not labels.is_labelled.any():
+            raise InputError("No row is labelled; calibration needs labelled rows.")
+        reading = np.zeros(proba.shape)
+        columns = class_positions(labels.classes, self.classes_)
+        reading[:, columns] = labels.to_probabilities()
+        self.calibration_ = disambiguation.SetCalibration.from_new_rows(
+            proba[labels.is_labelled], reading[labels.is_labelled]
+        )
+        return self
 
     def _export(self) -> State:
         return {
             "ensemble": self.ensemble_.to_state(),
             "calibration": self.calibration_.to_state(),
+            "class_factors": self.class_factors_,
         }
 
     def _restore(self, stored: Stored) -> None:
@@ -159,3 +201,8 @@ class AutoClassifier(FuzzyClassifier):
         self.calibration_ = disambiguation.SetCalibration.from_state(
             stored.part("calibration")
         )
+        self.class_factors_ = None
+        if stored.has("class_factors"):
+            self.class_factors_ = stored.array(
+                "class_factors", float, self.classes_.shape, low=1e-300, high=1
+            )

@@ -8,10 +8,10 @@ from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.raters import DawidSkene
 
 # The correlation between two raters' errors: a hard item misleads them all.
-_SHARED_ERROR = 0.12
+_SHARED_ERROR = 0.15
 # How far biased raters can move a class's log share, over their error rate.
 _BIAS = 0.7
-_GRIP = 13.0
+_GRIP = 25.0
 
 
 class AnswerEvidence(Evidence):
@@ -20,6 +20,7 @@ class AnswerEvidence(Evidence):
     # The confusion matrices already leave every class possible.
     least_noise = 1e-6
     independence = 0.65
+    _leeway = 0.0
 
     def __init__(self, ratings: Ratings, labels: FuzzyLabels, weights: Floats) -> None:
         super().__init__(labels, weights)

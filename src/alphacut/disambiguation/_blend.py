@@ -12,8 +12,9 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._evidence import Evidence
 
+_LEAST_WEIGHT = 0.05
 _MOST_WEIGHT = 50.0
-_PENALTY = 0.02
+_PENALTY = 1.5
 # Members that learn wrong labels predict them too, so from a start of no noise none is
 # ever found. Wrong labels and overlapping classes look much alike; a cost in nats for
 # each wrong label decides for the overlap unless the rows say otherwise.
@@ -116,7 +117,9 @@ class Blend:
             noise_slope = _COST_OF_NOISE + pull @ (fit - blind)
             return value, np.append(slopes, noise_slope) * units
 
-        bounds = [(0, _MOST_WEIGHT)] * self.weights.size
+        bounds = [(0.0, _MOST_WEIGHT)] * self.weights.size
+        # With one row a class, no member can prove itself, yet one must decide.
+        bounds[-self.weights.shape[1]] = (_LEAST_WEIGHT, _MOST_WEIGHT)
         bounds += [(0, 1), (evidence.least_noise, _MOST_NOISE)]
         best = minimize(
             loss,

@@ -1,18 +1,22 @@
 """The evidence in candidate sets and degrees."""
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._evidence import Evidence, Rows
+from alphacut.engines.kernel_ridge import Smoother
 from alphacut.labels import FuzzyLabels
 
-# Vague labels and sharp predictions explain a table as well as the reverse. This many
-# nats for each row given to a lower degree settle it in favour of the top degree.
-_COST_OF_LOWER = 0.05
+# Vague labels and sharp predictions explain a table as well as the reverse. A cost for
+# each row given to a lower degree, as a share of what the features tell of a label,
+# settles it in favour of the top degree.
+_COST_OF_LOWER = 0.04
+_TELLING_CORRELATION = 0.25
 _AS_GIVEN = np.array([1.0, 0.0])
 _PENALTY = 0.05
-_GRIP = 6.0
+_GRIP = 18.0
 _COMPANY_ROWS = 10_000
 
 
@@ -26,19 +30,21 @@ class DegreeEvidence(Evidence):
 
     # Even precise labels are taken to be wrong this often, so that doubt can rank them.
     least_noise = 0.005
+    _leeway = 0.15
 
     def __init__(self, labels: FuzzyLabels, weights: Floats) -> None:
         super().__init__(labels, weights)
         self._pignistic = labels.to_probabilities()
         self._is_top = labels.degrees == 1
         self._is_graded = bool(np.any(labels.degrees, where=~self._is_top))
+        self._is_literal = False
         # From a soft start, predictions can be too vague to show that it is wrong.
         self._read(np.array([1.0, 4.0]))
         used = np.flatnonzero(weights)
         company = _company(labels.degrees[used[:: -(-len(used) // _COMPANY_ROWS)]])
         # Features predict a class's usual companion as well as the class itself.
         self._grip = _GRIP * company
-        self.independence = max(0.9 - 1.5 * float(self.shares @ company), 0.65)
+        self.independence = max(0.93 - 1.5 * float(self.shares @ company), 0.65)
 
     def _read(self, trust: Floats) -> None:
         self._trust, self._reading = trust, self._pignistic
@@ -54,13 +60,33 @@ class DegreeEvidence(Evidence):
     def ratios(self, rows: Rows) -> Floats:
         return self._reading[rows] / self.shares
 
-    def update(self, rows: Ints, predicted: Floats, noise: float) -> None:
+    def examine(self, rows: Ints, recovered: Floats, smoother: Smoother) -> None:
+        """Take the degrees as given if features predict them within a class.
+
+        Then they already reflect the features, as another model's probabilities do,
+        and multiplying them by a prediction would count the features twice.
+        """
         if not self._is_graded:
             return
+        given = self._pignistic[rows]
+        classes = recovered.argmax(axis=1)
+        left = given - pd.DataFrame(given).groupby(classes).transform("mean").to_numpy()
+        guessed = smoother.held_out(left)
+        scale = np.linalg.norm(left) * np.linalg.norm(guessed) + 1e-6
+        if np.vdot(left, guessed) / scale > _TELLING_CORRELATION + len(rows) ** -0.5:
+            self._is_literal, self.heat, self.independence = True, 0.1, 0.1
+            self._read(_AS_GIVEN)
+
+    def update(self, rows: Ints, predicted: Floats, noise: float) -> None:
+        if not self._is_graded or self._is_literal:
+            return
+        described = (1 - noise) * predicted + noise * self.guess
+        chances = np.einsum("ik,ik->i", described, self.ratios(rows)) + 1e-12
+        told = np.average(np.log(chances), weights=self.weights[rows])
         best = minimize(
             _reading_loss,
             self._trust,
-            args=self._terms(rows, (1 - noise) * predicted + noise * self.guess),
+            args=(*self._terms(rows, described), _COST_OF_LOWER * max(told, 0)),
             jac=True,
             method="L-BFGS-B",
             bounds=[(0.3, 10), (0, 20)],
@@ -77,7 +103,7 @@ class DegreeEvidence(Evidence):
 
 
 def _reading_loss(
-    trust: Floats, terms: Floats, described: Floats, weights: Floats
+    trust: Floats, terms: Floats, described: Floats, weights: Floats, cost: float
 ) -> tuple[float, Floats]:
     """Return the labels' penalised log loss under a reading, and its gradient."""
     reading = np.exp(np.tensordot(trust, terms, 1))
@@ -87,7 +113,7 @@ def _reading_loss(
     joint = described * reading * (counts.sum() / counts)
     chance = joint.sum(axis=0) + 1e-12
     joint *= weights / chance
-    charge = -_COST_OF_LOWER * weighted * terms[1]
+    charge = -cost * weighted * terms[1]
     slope = charge - joint + weighted * (joint.sum(axis=1, keepdims=True) / counts)
     slope -= reading * slope.sum(axis=0)
     shift = trust - _AS_GIVEN

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from alphacut._typing import Floats, Ints
+from alphacut.engines.kernel_ridge import Smoother
 from alphacut.labels import FuzzyLabels
 
 Rows = Ints | slice
@@ -26,12 +27,18 @@ class Evidence(ABC):
     independence : float
         1 if a label's faults had nothing to do with its row's features. The lower it
         is, the less a prediction proves about which reading of a label is true.
+    heat : float
+        The like for the rounds. A row's label comes back to it through the neighbours
+        that it helped to reread, so its prediction is worth less than it seems.
     """
 
+    heat = 0.7
     shares: Floats
     least_noise: float
     independence: float
-    # How firmly each class's recovered share is held to `_expected_shares`.
+    # Each class's recovered log share may stray from `_expected_shares` by the leeway.
+    # Past that, its log odds are pushed back by the grip times the excess.
+    _leeway: float
     _grip: Floats
 
     def __init__(self, labels: FuzzyLabels, weights: Floats) -> None:
@@ -50,6 +57,10 @@ class Evidence(ABC):
 
     @abstractmethod
     def _expected_shares(self, rows: Ints) -> Floats: ...
+
+    def examine(self, rows: Ints, recovered: Floats, smoother: Smoother) -> None:
+        """Check the model's assumptions against the features. Most need no check."""
+        return
 
     def _heeded(self, rows: Rows) -> Floats:
         """Return the ratios as they count toward a recovered label."""
@@ -76,9 +87,7 @@ class Evidence(ABC):
         np.copyto(joint, predicted, where=~is_labelled)
         return joint
 
-    def restrain(
-        self, rows: Ints, predicted: Floats, noise: float, heat: float
-    ) -> None:
+    def restrain(self, rows: Ints, predicted: Floats, noise: float) -> None:
         """Tilt the posterior, so that no class's share drifts far from the expected.
 
         Left alone, a class that gains rows is predicted more, and so gains more rows.
@@ -86,10 +95,11 @@ class Evidence(ABC):
         if not self._grip.any():
             return
         self._tilt = np.ones(len(self._tilt))
-        proba = self.posterior(rows, predicted, noise, heat)
+        proba = self.posterior(rows, predicted, noise, self.heat)
         weights, slack = self.weights[rows] / self.weights[rows].sum(), 1 / len(rows)
         expected = self._expected_shares(rows) + slack
         for _ in range(30):
             shares = (weights / (proba @ self._tilt)) @ proba * self._tilt + slack
-            wanted = self._grip * np.log(expected / shares)
+            gap = np.log(expected / shares)
+            wanted = self._grip * (gap - gap.clip(-self._leeway, self._leeway))
             self._tilt *= np.exp((wanted - np.log(self._tilt)) / (1 + self._grip / 2))

@@ -12,7 +12,7 @@ from alphacut.disambiguation._answers import AnswerEvidence
 from alphacut.disambiguation._degrees import DegreeEvidence
 from alphacut.disambiguation._ensemble import Ensemble
 from alphacut.disambiguation._members import Members
-from alphacut.disambiguation._rounds import HEAT, Reweighting
+from alphacut.disambiguation._rounds import Reweighting
 from alphacut.disambiguation._sets import SetCalibration
 from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.raters import RaterModel
@@ -102,7 +102,9 @@ def _finish(
     targets[core] = state.targets
     for rows in members.batches(is_outside & (evidence.weights > 0)):
         predicted = early.predict_proba(features[rows], members.n_jobs)
-        targets[rows] = evidence.posterior(rows, predicted, state.blend.noise, HEAT)
+        targets[rows] = evidence.posterior(
+            rows, predicted, early.blend.noise, evidence.heat
+        )
 
     trees, predicted = members.last_forest(targets)
     outputs = [*outputs, predicted[core]]

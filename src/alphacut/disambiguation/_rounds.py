@@ -9,9 +9,6 @@ from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._blend import Blend
 from alphacut.disambiguation._evidence import Evidence
 
-# A row's label comes back to it through the neighbours that it helped to reread, so
-# its prediction is worth less than it seems.
-HEAT = 0.7
 # A dozen parameters need no more rows than this, nor more cells.
 _FITTED_ROWS = 10_000
 _FITTED_CELLS = 500_000
@@ -49,8 +46,10 @@ class Reweighting:
         self.blend = self.refit(self.blend, outputs, steps)
         self.predicted, noise = self.blend.proba(outputs), self.blend.noise
         evidence.update(self.rows, self.predicted, noise)
-        evidence.restrain(self.rows[some], self.predicted[some], noise, HEAT)
-        self.targets = evidence.posterior(self.rows, self.predicted, noise, HEAT)
+        evidence.restrain(self.rows[some], self.predicted[some], noise)
+        self.targets = evidence.posterior(
+            self.rows, self.predicted, noise, evidence.heat
+        )
         return float(np.abs(self.targets - last).sum() / 2 / len(last))
 
     def calibrate(self, outputs: Sequence[Floats]) -> None:
@@ -62,7 +61,7 @@ class Reweighting:
         evidence, some = self.evidence, self._fitted
         rows, weights = self.rows[some], self.weights[some]
         logits, factor = np.log(np.maximum(self.predicted[some], 1e-30)), 1.0
-        for _ in range(10):
+        for _ in range(12):
             proba = softmax(factor * logits, axis=1)
             recovered = evidence.posterior(
                 rows, proba, self.blend.noise, evidence.independence
@@ -70,6 +69,6 @@ class Reweighting:
             centred = logits - np.einsum("ik,ik->i", proba, logits)[:, None]
             slope = weights @ np.einsum("ik,ik->i", recovered, centred)
             curvature = weights @ np.einsum("ik,ik->i", proba, centred**2) + 1e-9
-            factor = float(np.clip(factor + slope / curvature, 0.85 * factor, 1))
+            factor = float(np.clip(factor + slope / curvature, 0.8 * factor, 1))
         self.blend = self.blend.scaled(factor)
         self.predicted = self.blend.proba(outputs)

@@ -46,6 +46,13 @@ class SetCalibration:
         lowest = predicted.min(axis=1, where=candidates, initial=1)
         return cls(quantiles, np.sort(lowest))
 
+    @classmethod
+    def from_new_rows(cls, predicted: Floats, reading: Floats) -> "SetCalibration":
+        """Measure predictions of fresh rows, given their labels as distributions."""
+        recovered = reading * np.sqrt(predicted + 1e-30)
+        recovered /= recovered.sum(axis=1, keepdims=True)
+        return cls.fit(predicted, recovered, reading > 0, np.ones(len(reading)))
+
     def sets(self, proba: Floats, coverage: float, strict: bool) -> Bools:
         """Return which classes each row's set holds."""
         return _with_top_raised(proba) >= self._threshold(coverage, strict)
@@ -53,7 +60,7 @@ class SetCalibration:
     def _threshold(self, coverage: float, strict: bool) -> float:
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise InputError(
-                f"coverage is {coverage!r}; choose a share between 0 and 1, such as 0.9."
+                f"coverage is {coverage!r}; choose a share in (0, 1), such as 0.9."
             )
         n_rows = len(self.lowest)
         # The small subtraction keeps 10 × 0.7 from rounding up to 8.

@@ -7,12 +7,11 @@ import numpy as np
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._blend import Blend
 from alphacut.disambiguation._rounds import Reweighting
-from alphacut.engines.kernel_ridge import Geometry, KernelRidge, make_basis
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_basis
 
 _ROUNDS = 4
 # In nats; a smaller gain is as likely to be chance.
 _WORTH_A_STEP = 2.0
-_ROWS_A_FEATURE = 2
 _PROBES = 200
 _PROBED_OUTPUTS = 12
 # (width, ridge), from the most flexible to the smoothest.
@@ -45,27 +44,42 @@ def choose_kernels(
     for _ in range(_ROUNDS):
         if pilot.step([each.held_out(pilot.targets) for each in smoothers]) < 0.01:
             break
-    # Weights learned from few rows a feature would fit those rows' own labels.
-    power = len(features) / (len(features) + _ROWS_A_FEATURE * features.shape[1])
+    pilot.evidence.examine(pilot.rows, pilot.targets, smoothers[0])
     choices = []
     for geometry, smoother in zip(plain, smoothers, strict=True):
-        relevance = _relevance(smoother.fit(pilot.targets))
-        scale = relevance ** (power / 2 if geometry.kind == "gaussian" else power)
+        scale = _feature_weights(smoother, pilot.targets)
+        scale = np.sqrt(scale) if geometry.kind == "gaussian" else scale
         choices.append(_climb(features, replace(geometry, scale=scale), pilot, groups))
     return choices
+
+
+def _feature_weights(smoother: Smoother, targets: Floats) -> Floats:
+    """Weigh the features by relevance, as far as two halves of the rows agree on it.
+
+    Weights that fit chance would carry each row's label into its own prediction.
+    """
+    centred = targets - targets.mean(axis=0)
+    if centred.shape[1] > _PROBED_OUTPUTS:
+        shape = centred.shape[1], _PROBED_OUTPUTS
+        centred = centred @ np.random.default_rng(0).normal(size=shape)
+    is_odd = np.arange(len(targets))[:, None] % 2
+    whole, odd, even = (
+        _relevance(smoother.fit(centred * half)) for half in (1, is_odd, 1 - is_odd)
+    )
+    odd, even = odd - odd.mean(), even - even.mean()
+    agreement = max(odd @ even / (np.linalg.norm(odd) * np.linalg.norm(even) + 1e-9), 0)
+    reliability = 2 * agreement / (1 + agreement)
+    rows_a_feature = len(targets) / len(whole)
+    return whole ** (rows_a_feature / (rows_a_feature + 30 ** (1 - reliability) + 0.5))
 
 
 def _relevance(model: KernelRidge) -> Floats:
     """Return a Gaussian kernel model's mean squared slope along each feature."""
     landmarks = model.landmarks.astype(np.float32)
     probes = landmarks[:: -(-len(landmarks) // _PROBES)]
-    coefficients = model.coefficients
-    if coefficients.shape[1] > _PROBED_OUTPUTS:
-        shape = coefficients.shape[1], _PROBED_OUTPUTS
-        coefficients = coefficients @ np.random.default_rng(0).normal(size=shape)
     similarity = model.geometry.similarity(probes, landmarks)
     total = np.zeros(landmarks.shape[1])
-    for column in coefficients.T.astype(np.float32):
+    for column in model.coefficients.T.astype(np.float32):
         terms = similarity * column
         slopes = terms @ landmarks - terms.sum(axis=1)[:, None] * probes
         total += np.einsum("ij,ij->j", slopes, slopes)

@@ -1,0 +1,79 @@
+"""AutoClassifier's time and memory, beside scikit-learn's default forest."""
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+
+from alphacut import AutoClassifier
+from alphacut.datasets import random_candidates
+from benchmarks._common import (
+    geometric_mean,
+    load_uci,
+    make_parser,
+    peak_megabytes,
+    print_table,
+    set_names,
+    timed,
+)
+
+
+def warm_up():
+    X, y = make_classification(100, random_state=0)
+    for dtype in (np.float32, np.float64):
+        AutoClassifier().fit(X.astype(dtype), y).predict(X.astype(dtype))
+
+
+def small(args):
+    """Time both on up to 5,000 rows; Auto also on candidate sets."""
+    rows = []
+    for name in set_names(args.data, "uci", args.sets):
+        X, y = load_uci(args.data, name)
+        some = np.random.default_rng(0).permutation(len(y))[:5000]
+        X, y = X[some], y[some]
+        forest = seconds(RandomForestClassifier(random_state=0), X, y)
+        sets = random_candidates(y, 0.3, random_state=0)
+        rows.append(
+            {
+                "data": name,
+                "rows": len(y),
+                "forest, s": forest,
+                "precise, ×": seconds(AutoClassifier(random_state=0), X, y) / forest,
+                "sets, ×": seconds(AutoClassifier(random_state=0), X, sets) / forest,
+            }
+        )
+    print_table(rows, 2)
+    for column in ("precise, ×", "sets, ×"):
+        ratios = [row[column] for row in rows]
+        print(
+            f"{column}: geometric mean {geometric_mean(ratios):.2f}, "
+            f"worst {max(ratios):.2f}"
+        )
+
+
+def seconds(model, X, y):
+    return timed(lambda: model.fit(X, y))[0]
+
+
+def large(args):
+    """Fit one model to 50 features and 5 classes, so that the peak is its own."""
+    X, y = make_classification(
+        args.rows + 10_000, 50, n_informative=15, n_classes=5, random_state=0
+    )
+    X_test, y_test, X, y = X[:10_000], y[:10_000], X[10_000:], y[10_000:]
+    if args.forest:
+        model = RandomForestClassifier(args.forest, random_state=0)
+    else:
+        model = AutoClassifier(random_state=0)
+        y = random_candidates(y, 0.3, random_state=0)
+    row = {"model": type(model).__name__, "rows": args.rows, "s": seconds(model, X, y)}
+    accuracy = model.score(X_test, y_test)
+    print_table([{**row, "peak, MB": peak_megabytes(), "accuracy": accuracy}])
+
+
+if __name__ == "__main__":
+    parser = make_parser(__doc__)
+    parser.add_argument("--rows", type=int, help="time so many generated rows instead")
+    parser.add_argument("--forest", type=int, help="with --rows: a forest of this size")
+    arguments = parser.parse_args()
+    warm_up()
+    (large if arguments.rows else small)(arguments)
