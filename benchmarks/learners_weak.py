@@ -10,10 +10,11 @@ from scikit_weak import classification, feature_selection
 from scikit_weak.data_representation import DiscreteFuzzyLabel
 from threadpoolctl import threadpool_limits
 
-# Its defaults, but for the paper's k = 5 and the radius that alphacut tuned.
+# Its defaults, but for the paper's k = 5 and the radius that alphacut tuned. Its GRM is
+# stopped after 5 of its 100 epochs, which gives a lower bound on its time.
 MODELS = {
-    "linear": lambda _: classification.GRMLinearClassifier(random_state=0),
-    "hinge": lambda _: classification.GRMLinearClassifier("hinge", random_state=0),
+    "linear": lambda _: classification.GRMLinearClassifier(max_epochs=5),
+    "hinge": lambda _: classification.GRMLinearClassifier("hinge", max_epochs=5),
     "pseudo-label": lambda _: classification.PseudoLabelsClassifier(random_state=0),
     "delin": lambda _: feature_selection.DELIN(k=5),
     "knn": lambda _: classification.WeaklySupervisedKNeighborsClassifier(k=5),

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
-from alphacut import FuzzyLabels, GRMLinearClassifier
+from alphacut import FuzzyLabels, GRMLinearClassifier, InputError
 from alphacut.losses import fuzzy_loss, precise_losses
 
 
@@ -116,3 +116,9 @@ def test_ordered_labels_get_the_ordinal_loss():
 def test_stopping_early_is_reported(loss):
     with pytest.warns(ConvergenceWarning, match="max_iter=2"):
         GRMLinearClassifier(loss, max_iter=2).fit(*scaled(load_wine))
+
+
+def test_too_many_coefficients_are_refused():
+    X = sparse.eye_array(500, 50_000, format="csr")
+    with pytest.raises(InputError, match="--method knn"):
+        GRMLinearClassifier().fit(X, np.arange(500))

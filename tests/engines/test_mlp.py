@@ -55,3 +55,17 @@ def test_layers_that_do_not_fit_are_refused(sizes):
     state = Network.random([3, 5, 2], np.random.default_rng(0)).to_state()
     with pytest.raises(InputError, match="damaged"):
         Network.from_state(Stored(state | {"sizes": np.array(sizes)}), 3, 2)
+
+
+def test_skipping_zeros_changes_nothing():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(20, 300)) * (rng.random((20, 300)) < 0.01)
+    targets, results = rng.random((20, 3)), []
+    # The first row decides whether zeros are skipped; with no target it adds nothing.
+    targets[0] = 0
+    for first_row in (0, 1):
+        inputs[0] = first_row
+        network = Network.random([300, 4, 3], np.random.default_rng(1))
+        Optimizer(network, 20, weight_decay=0).descend(inputs, targets, 0.05)
+        results.append(network.parameters)
+    assert_allclose(*results, atol=1e-5)

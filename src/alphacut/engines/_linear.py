@@ -9,6 +9,7 @@ from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from alphacut._errors import InputError
+from alphacut._limits import check_size
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
@@ -17,6 +18,7 @@ from alphacut.labels._transforms import to_probabilities
 from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
 from alphacut.losses._precise import PRECISE_LOSSES, PreciseLoss
 
+_MAX_COEFFICIENTS = 20_000_000
 _MAX_WHITENED_FEATURES = 1000
 _TYPICAL_CURVATURE = 0.02
 _WHITENING_ROWS = 20_000
@@ -78,6 +80,13 @@ def fit_linear(
     the coefficients. The average loss, which is convex, is minimised first, and
     `aggregate` goes on from there. The intercept is free, except in the hinge's dual.
     """
+    check_size(
+        "A linear model",
+        features.shape[1] * degrees.shape[1],
+        _MAX_COEFFICIENTS,
+        "features × classes",
+        "fewer features, or FuzzyKNeighborsClassifier (--method knn)",
+    )
     if np.count_nonzero(degrees) == len(degrees):
         aggregate = "mean"
     by_duality = loss == "hinge" and optimism(aggregate) in (None, 1)
