@@ -151,7 +151,7 @@ def plot_raters(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     table = table.dropna(subset="accuracy").sort_values("accuracy", kind="stable")
     if len(table) > MOST_RATERS:
         ax = plain_axes(ax, 6.4, 2.6)
-        ax.hist(table["accuracy"], 40, (0, 1), color=ACCENT, rwidth=0.9)
+        ax.hist(table["accuracy"], 40, range=(0, 1), color=ACCENT, rwidth=0.9)
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         ax.set_ylabel("Raters")
     else:
