@@ -73,7 +73,9 @@ def _measure(work, repeats):
 
 def alone(work, repeats=1):
     """Return the least seconds, and the first run's peak MB, in a new process."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.reading"])
+    with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(_measure, work, repeats).result()
 
 

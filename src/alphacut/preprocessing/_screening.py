@@ -102,6 +102,12 @@ def reason_by_text(cells: Text) -> str | None:
     """Say why a column of words is no feature, if it is none."""
     n_rows = len(cells)
     cells = cells.drop_null()
+    # Counting all the different cells is slow, and a handful of categories shows early.
+    if (
+        len(cells[:: len(cells) // _SAMPLE + 1].unique())
+        < min(len(cells), _SAMPLE) / 10
+    ):
+        return None
     distinct = len(cells.unique())
     if distinct < 3 or distinct <= 0.5 * len(cells):
         return None
