@@ -158,7 +158,23 @@ def uci(args):
     print_table(table.reset_index())
 
 
-PARTS = {"partial": partial_sets, "music": music, "uci": uci}
+def switch(args):
+    """Compare the last size with exact kernels and the first with landmarks."""
+    rows = []
+    for name in set_names(args.data, "uci", args.sets):
+        X, y = load_uci(args.data, name)
+        if len(y) < 5000:
+            continue
+        order = np.random.default_rng(0).permutation(len(y))[:8000]
+        X, y = X[order], y[order]
+        rows.append({"data": name})
+        for n_rows in (3000, 3001):
+            model = AutoClassifier(random_state=0).fit(X[:n_rows], y[:n_rows])
+            rows[-1][f"{n_rows:,} rows"] = model.score(X[3001:], y[3001:])
+    print_table([*rows, {"data": "mean", **pd.DataFrame(rows).iloc[:, 1:].mean()}], 4)
+
+
+PARTS = {"partial": partial_sets, "music": music, "uci": uci, "switch": switch}
 
 if __name__ == "__main__":
     parser = make_parser(__doc__)

@@ -198,7 +198,12 @@ def test_without_rows_the_model_holds_none(tmp_path):
 
 @pytest.mark.parametrize("groups", [None, np.arange(900) // 3, np.arange(900) % 4])
 def test_a_table_past_every_size_limit(monkeypatch, groups):
-    limits = {"_CORE_ROWS": 400, "_EXACT_ROWS": 100, "_BATCH_ROWS": 300}
+    limits = {
+        "_CORE_ROWS": 400,
+        "_EXACT_ROWS": 100,
+        "_FEW_LANDMARKS": 100,
+        "_BATCH_ROWS": 300,
+    }
     for name, value in limits.items():
         monkeypatch.setattr(_members, name, value)
     X, y, _ = blobs(900)

@@ -19,7 +19,7 @@ class AnswerEvidence(Evidence):
 
     # The confusion matrices already leave every class possible.
     least_noise = 1e-6
-    independence = 0.65
+    independence = 0.6
     _leeway = 0.0
 
     def __init__(self, ratings: Ratings, labels: FuzzyLabels, weights: Floats) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from alphacut._errors import InputError
 from alphacut._progress import progress
@@ -20,6 +21,7 @@ from alphacut.raters import RaterModel
 _ROUNDS = 9
 _ROUNDS_A_FOREST = 3
 _STILL = 0.005
+_ROWS_ON_ONE_THREAD = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,13 @@ def disambiguate(
         else AnswerEvidence(ratings, labels, weights)
     )
     members = Members(features, evidence, groups, seed, n_jobs)
-    with progress("Recovering the labels", _ROUNDS + 2) as advance:
+    # NumPy and SciPy each keep a pool of BLAS threads, and on small products the two
+    # mostly wait for each other.
+    threads = 1 if len(members.core) <= _ROWS_ON_ONE_THREAD else None
+    with (
+        threadpool_limits(threads, "blas"),
+        progress("Recovering the labels", _ROUNDS + 2) as advance,
+    ):
         smoothers = members.smoothers(keep_rows)
         advance()
         state = Reweighting(evidence, members.core, len(smoothers) + 1)
@@ -84,8 +92,11 @@ def disambiguate(
         slice(None), predicted, state.blend.noise, evidence.independence
     )
     core = members.core
+    # A recovered label that leans on a prediction would vouch for that prediction.
+    heat = min(evidence.independence, evidence.heat)
+    cautious = evidence.posterior(core, predicted[core], state.blend.noise, heat)
     calibration = SetCalibration.fit(
-        predicted[core], recovered[core], labels.degrees[core] > 0, weights[core]
+        predicted[core], cautious, labels.degrees[core] > 0, weights[core]
     )
     raters = evidence.raters if isinstance(evidence, AnswerEvidence) else None
     return Disambiguation(ensemble, recovered, predicted, calibration, raters)

@@ -16,8 +16,10 @@ from alphacut.engines.kernel_ridge import Smoother, make_basis
 
 _CORE_ROWS = 50_000
 _CORE_CELLS = 10_000_000
-_EXACT_ROWS = 2000
-_PILOT_ROWS = 700
+_EXACT_ROWS = 3000
+_FEW_LANDMARKS = 1000
+_KERNEL_CELLS = 120_000_000
+_WAVES = 2000
 _EARLY_TREES = 60
 _BATCH_ROWS = 50_000
 
@@ -53,7 +55,7 @@ class Members:
     def smoothers(self, keep_rows: bool) -> list[Smoother]:
         """Choose the kernels' settings on a pilot sample, and factorise the core."""
         n_rows, n_classes = len(self.core), len(self._evidence.shares)
-        size = min(max(_PILOT_ROWS, n_rows // 8, 4 * n_classes), _EXACT_ROWS)
+        size = min(max(700, n_rows // 8, 4 * n_classes), 2000)
         pilot = self._sample(self.core, size)
         choices = choose_kernels(
             self.view.transform(self.features[pilot]),
@@ -62,13 +64,15 @@ class Members:
         )
         scaled = self.view.transform(self._core_features)
         weights, groups = self._evidence.weights[self.core], self._groups_of(self.core)
-        rank = _rank(n_rows) if keep_rows else _EXACT_ROWS
-        return [
-            make_basis(
-                scaled, choice.geometry, rank, self._seed(), keep_rows=keep_rows
-            ).smoother(choice.ridge, weights, groups)
-            for choice in choices
-        ]
+        smoothers = []
+        for choice in choices:
+            rank = _rank(n_rows, choice.is_demanding) if keep_rows else _WAVES
+            smoothers.append(
+                make_basis(
+                    scaled, choice.geometry, rank, self._seed(), keep_rows=keep_rows
+                ).smoother(choice.ridge, weights, groups)
+            )
+        return smoothers
 
     def early_forest(self, targets: Floats) -> tuple[forest.Forest, Floats]:
         """Grow a small forest on the core; return it and its out-of-bag predictions."""
@@ -90,10 +94,13 @@ class Members:
     def _grow(
         self, table: Any, features: Any, targets: Floats, rows: Rows, n_trees: int
     ) -> tuple[forest.Forest, Floats]:
+        # More features a split than is usual: the kernels already bring the variety.
+        n_features = features.shape[1]
+        n_tried = max(4, min(n_features // 3, 2 * int(n_features**0.5)))
         trees = forest.grow_classifier(
             table,
             targets,
-            _settings(n_trees, features.shape[1]),
+            forest.ForestSettings(n_trees, n_tried),
             sample_weight=self._evidence.weights[rows],
             groups=self._groups_of(rows),
             random_state=self._seed(),
@@ -122,17 +129,8 @@ class Members:
         return int(self._rng.integers(2**31))
 
 
-def _settings(n_trees: int, n_features: int) -> forest.ForestSettings:
-    return forest.ForestSettings(
-        n_trees, max(4, min(n_features // 3, 2 * int(n_features**0.5)))
-    )
-
-
-def _rank(n_rows: int) -> int:
-    """Return how many landmarks to use.
-
-    Past the exact size they fall gradually, at a steady cost, and rise again once the
-    table is large enough to pay for them.
-    """
-    steady = _EXACT_ROWS * (_EXACT_ROWS / n_rows) ** 0.5
-    return int(max(steady, min(12 * n_rows**0.5, _EXACT_ROWS)))
+def _rank(n_rows: int, is_demanding: bool) -> int:
+    """Return how many landmarks a kernel gets. As many as there are rows is exact."""
+    if n_rows <= _EXACT_ROWS or is_demanding:
+        return min(n_rows, _EXACT_ROWS, _KERNEL_CELLS // n_rows)
+    return _FEW_LANDMARKS

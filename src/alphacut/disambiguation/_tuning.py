@@ -12,6 +12,8 @@ from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_
 _ROUNDS = 4
 # In nats; a smaller gain is as likely to be chance.
 _WORTH_A_STEP = 2.0
+# In nats a row.
+_WORTH_LANDMARKS = 0.01
 _PROBES = 200
 _PROBED_OUTPUTS = 12
 # (width, ridge), from the most flexible to the smoothest.
@@ -24,10 +26,14 @@ _FIRST_RUNG = {"gaussian": 2, "laplace": 1}
 
 @dataclass(frozen=True)
 class KernelChoice:
-    """The settings of one kernel member."""
+    """The settings of one kernel member.
+
+    It is demanding if it is the best kernel, and halving its landmarks costs accuracy.
+    """
 
     geometry: Geometry
     ridge: float
+    is_demanding: bool = False
 
 
 def choose_kernels(
@@ -45,11 +51,18 @@ def choose_kernels(
         if pilot.step([each.held_out(pilot.targets) for each in smoothers]) < 0.01:
             break
     pilot.evidence.examine(pilot.rows, pilot.targets, smoothers[0])
-    choices = []
+    choices, blends = [], []
     for geometry, smoother in zip(plain, smoothers, strict=True):
         scale = _feature_weights(smoother, pilot.targets)
         scale = np.sqrt(scale) if geometry.kind == "gaussian" else scale
-        choices.append(_climb(features, replace(geometry, scale=scale), pilot, groups))
+        choice, blend = _climb(features, replace(geometry, scale=scale), pilot, groups)
+        choices.append(choice)
+        blends.append(blend)
+    lead = int(np.argmin([blend.loss for blend in blends]))
+    half = -(-len(features) // 2)
+    halved = _fitted(features, choices[lead], pilot, groups, blends[lead], half)
+    if halved.loss - blends[lead].loss > _WORTH_LANDMARKS:
+        choices[lead] = replace(choices[lead], is_demanding=True)
     return choices
 
 
@@ -87,29 +100,37 @@ def _relevance(model: KernelRidge) -> Floats:
     return (total + 1e-12) / (total.mean() + 1e-12) + 0.01
 
 
+def _fitted(
+    features: Floats,
+    choice: KernelChoice,
+    pilot: Reweighting,
+    groups: Ints | None,
+    start: Blend,
+    rank: int | None = None,
+) -> Blend:
+    """Fit the pilot's labels with this kernel alone."""
+    basis = make_basis(features, choice.geometry, rank)
+    smoother = basis.smoother(choice.ridge, pilot.weights, groups)
+    return pilot.refit(start, [smoother.held_out(pilot.targets)], 15)
+
+
 def _climb(
     features: Floats, geometry: Geometry, pilot: Reweighting, groups: Ints | None
-) -> KernelChoice:
+) -> tuple[KernelChoice, Blend]:
     """Walk along the ladder of settings while the labels become likelier."""
-    ladder = _LADDERS[geometry.kind]
-    start = Blend.even(1, pilot.evidence)
     unit = geometry.sized(features, 1.0)
-
-    def try_rung(rung: int, blend: Blend) -> tuple[Blend, KernelChoice]:
-        width, ridge = ladder[rung]
-        sized = replace(unit, scale=unit.scale / width)
-        smoother = make_basis(features, sized).smoother(ridge, pilot.weights, groups)
-        outputs = [smoother.held_out(pilot.targets)]
-        return pilot.refit(blend, outputs, 15), KernelChoice(sized, ridge)
-
+    ladder = [
+        KernelChoice(replace(unit, scale=unit.scale / width), ridge)
+        for width, ridge in _LADDERS[geometry.kind]
+    ]
     rung = first = _FIRST_RUNG[geometry.kind]
-    best, choice = try_rung(rung, start)
+    best = _fitted(features, ladder[rung], pilot, groups, Blend.even(1, pilot.evidence))
     for direction in (-1, 1):
         while 0 <= rung + direction < len(ladder):
-            blend, tried = try_rung(rung + direction, best)
-            if (best.loss - blend.loss) * len(features) < _WORTH_A_STEP:
+            tried = _fitted(features, ladder[rung + direction], pilot, groups, best)
+            if (best.loss - tried.loss) * len(features) < _WORTH_A_STEP:
                 break
-            best, choice, rung = blend, tried, rung + direction
+            best, rung = tried, rung + direction
         if rung != first:
             break
-    return choice
+    return ladder[rung], best
