@@ -1,7 +1,7 @@
 """The fuzzy and credal losses as PyTorch modules. Needs the `torch` extra.
 
 They run the same code as `alphacut.losses`, through the Array API, on the device that
-holds the logits. Nothing is copied to the host, and the host never waits for a value.
+holds the logits. They read no value on the host, so nothing is copied there.
 """
 
 from typing import Any
