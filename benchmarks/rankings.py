@@ -91,7 +91,7 @@ def main():
     parts = {"accuracy": accuracy, "speed": speed}
     parser = make_parser(__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     with threadpool_limits(1):
         parts[arguments.part](arguments)

@@ -24,7 +24,7 @@ TWO_CLASSES = ("banknote", "cancerwisconsin", "diabetes", "ionosfera", "shill", 
 def threshold(arguments):
     """Learn a threshold between N(-1, 1) and N(1, 1); the best is 0."""
     rng, grid, rows = np.random.default_rng(0), np.linspace(-3, 3, 121), []
-    y = rng.random(200_000) < 0.5
+    y = rng.random(50_000) < 0.5
     x = rng.normal(2.0 * y - 1)
     for scheme, coarsen in COARSENINGS.items():
         hidden = coarsen(x, y, rng)
@@ -77,7 +77,7 @@ def svm(arguments):
         for name in arguments.sets or TWO_CLASSES:
             X, y = load_uci(arguments.data, name)
             rng = np.random.default_rng(0)
-            for seed in range(3):
+            for seed in range(2):
                 kept = rng.permutation(len(y))[:1000]
                 for train, test in StratifiedKFold(
                     5, shuffle=True, random_state=seed
