@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 from alphacut._errors import InputError, check_choice
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Seed
-from alphacut.base import FuzzyClassifier, check_weights
-from alphacut.base._weights import class_weights
+from alphacut._weights import check_weights
+from alphacut.base import FuzzyClassifier, class_weights
 from alphacut.engines import forest
 from alphacut.labels import FuzzyLabels
 from alphacut.metrics._bootstrap import group_codes

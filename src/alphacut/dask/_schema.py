@@ -16,7 +16,7 @@ from pandas.api.types import is_numeric_dtype
 
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Floats
-from alphacut.base import check_weights
+from alphacut._weights import check_weights
 from alphacut.engines.forest import Bins
 from alphacut.labels import FuzzyLabels, as_fuzzy
 from alphacut.preprocessing._screening import COUNTER, is_counter

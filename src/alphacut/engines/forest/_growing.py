@@ -7,19 +7,21 @@ import numpy as np
 from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._compiled import at, prefetch, random_below, stage, step
 from alphacut.engines.forest._predicting import SPLIT, Trees
-from alphacut.engines.forest._splitting import (
+from alphacut.engines.forest._splitting import find_split
+from alphacut.engines.forest._workspace import (
     SIZE_SLACK,
     Rules,
     Table,
     Workspace,
-    find_split,
     new_workspace,
 )
 
 # A larger node chooses its split on a sample of about this many entries.
 _SAMPLE = 1024
 _SAMPLE_OF_CLASS = 64
-_BEYOND_CACHE = 512
+# Beyond both sizes a split waits on memory, unless it asks for its bins ahead.
+_CACHED_CELLS = 2**20
+_CACHED_ENTRIES = 512
 _AHEAD = 32
 _LARGEST = sys.float_info.max
 _MISSING_LAST = 0xFFFF
@@ -223,8 +225,9 @@ def _partition(
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
     seen = 0
     column = feature * table.feature_step
+    is_far = len(node) > _CACHED_ENTRIES and len(table.cells) > _CACHED_CELLS
     for index in range(len(node)):
-        if len(node) >= _BEYOND_CACHE:
+        if is_far:
             ahead = node[at(min(index + _AHEAD, len(node) - 1))].row
             prefetch(table.cells, ahead * table.row_step + column)
         row = np.int64(node[index].row)

@@ -8,11 +8,11 @@ A *slot* is ``2 * feature + flipped``. A missing value never lies below a thresh
 a feature that has some is also tried negated, which sends them the other way.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from alphacut._typing import Array, Bools, Floats
+from alphacut._typing import Array
 from alphacut.engines.forest._binning import MAX_BINS
 from alphacut.engines.forest._compiled import at, random_bits, step
 from alphacut.engines.forest._lanes import (
@@ -21,73 +21,21 @@ from alphacut.engines.forest._lanes import (
     all_lanes,
     first_largest,
     floor,
-    if_at_most,
     lane,
     larger,
     load_lanes,
-    load_quad,
     quad,
     smaller,
     store,
 )
+from alphacut.engines.forest._scoring import score_splits
+from alphacut.engines.forest._workspace import Rules, Table, Workspace
 
 _FAR = 2.0 * MAX_BINS
 _COARSE = LANES // QUAD
+# In a small or noisy node, a finer threshold would only fit the noise.
 _REFINE_ENTRIES = 32
 _REFINE_GAIN = 0.02
-# Sums of float32 sizes fall a little short of a whole number of rows.
-SIZE_SLACK = 0.999
-
-
-class Table(NamedTuple):
-    """Binned features, as the kernels read them."""
-
-    cells: Array
-    has_missing: Bools
-    edges: Floats
-    edge_starts: Array
-    row_step: int
-    feature_step: int
-
-
-class Rules(NamedTuple):
-    """What a tree may do. `n_classes` is 0 for regression."""
-
-    n_classes: int
-    max_features: int
-    max_depth: int
-    min_leaf: int
-    random_thresholds: bool
-
-
-class Workspace(NamedTuple):
-    """One thread's scratch arrays."""
-
-    order: Array
-    # Nodes are visited from left to right, so a feature found constant in one node is
-    # constant in every node that starts before that one's end.
-    constant_until: Array
-    differs: Array
-    slots: Array
-    bins: Floats
-    class_left: Floats
-    class_total: Floats
-    lane_numbers: Floats
-
-
-def new_workspace(n_entries: int, n_features: int, n_classes: int) -> Workspace:
-    """Allocate for nodes of up to `n_entries`."""
-    lanes = np.arange(LANES)
-    return Workspace(
-        order=np.empty(n_features, np.int64),
-        constant_until=np.empty(n_features, np.int64),
-        differs=np.empty(n_features, np.int16),
-        slots=np.empty(2 * n_features + QUAD, np.int64),
-        bins=np.empty((n_entries, QUAD), np.float32),
-        class_left=np.empty((n_classes + 1, LANES), np.float32),
-        class_total=np.empty(n_classes + 1, np.float32),
-        lane_numbers=np.array([lanes // QUAD, lanes], np.float32),
-    )
 
 
 @step
@@ -117,18 +65,22 @@ def find_split(
         n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
         for first in range(0, n_slots, QUAD):
             low, high, span = _read_bins(table, work, node, first)
-            if is_whole:
-                for index in range(QUAD):
+            n_constant = 0
+            for index in range(QUAD):
+                is_constant = lane(span, index) <= 0
+                n_constant += is_constant
+                if is_whole:
                     feature = work.slots[at(first + index)] >> 1
-                    is_constant = lane(span, index) <= 0
                     work.constant_until[at(feature)] = is_constant * (start + len(node))
             shares = _random_shares(state)
+            if n_constant == QUAD:
+                continue
             if rules.random_thresholds:
                 places = all_lanes(shares)
             else:
                 places = (load_lanes(work.lane_numbers, 0) + shares) * (1 / _COARSE)
             thresholds = floor(places * span) + low
-            gains, weight = _score(rules, work, node, thresholds, high)
+            gains, weight = score_splits(rules, work, node, thresholds, high)
             winner = first_largest(gains)
             if lane(gains, winner) > best_gain:
                 best_slot = work.slots[at(first + (winner & 3))]
@@ -138,29 +90,44 @@ def find_split(
             if len(node) == 2 and best_slot >= 0:
                 break
 
-    reach = best_span / _COARSE
     if (
-        reach > 1
+        best_span > _COARSE
         and len(node) >= _REFINE_ENTRIES
         and best_gain > _REFINE_GAIN
         and not rules.random_thresholds
     ):
-        for index in range(QUAD):
-            work.slots[index] = best_slot
-        low, high, span = _read_bins(table, work, node, 0)
-        while True:
-            offsets = (load_lanes(work.lane_numbers, 1) - 15.5) * (reach / 16)
-            thresholds = floor(offsets + (best_threshold + 0.5))
-            thresholds = larger(smaller(thresholds, low + span - 1), low)
-            gains, weight = _score(rules, work, node, thresholds, high)
-            winner = first_largest(gains)
-            if lane(gains, winner) > best_gain:
-                best_gain = lane(gains, winner)
-                best_threshold = lane(thresholds, winner)
-            reach /= 16
-            if reach <= 1 or len(node) * reach < 4 * best_span:
-                break
+        best_threshold, best_gain = _refine(
+            table, rules, work, node, best_slot, best_threshold, best_gain
+        )
     return best_slot, int(best_threshold), best_gain * weight
+
+
+@step
+def _refine(
+    table: Table,
+    rules: Rules,
+    work: Workspace,
+    node: Array,
+    slot: int,
+    threshold: float,
+    gain: float,
+) -> tuple[float, float]:
+    """Spend all lanes near a threshold, until they lie as densely as the entries."""
+    for index in range(QUAD):
+        work.slots[index] = slot
+    low, high, span = _read_bins(table, work, node, 0)
+    reach = lane(span, 0) / _COARSE
+    while True:
+        offsets = (load_lanes(work.lane_numbers, 1) - 15.5) * (reach / 16)
+        thresholds = floor(offsets + (threshold + 0.5))
+        thresholds = larger(smaller(thresholds, low + span - 1), low)
+        gains, _ = score_splits(rules, work, node, thresholds, high)
+        winner = first_largest(gains)
+        if lane(gains, winner) > gain:
+            threshold, gain = lane(thresholds, winner), lane(gains, winner)
+        reach /= 16
+        if reach <= 1 or len(node) * reach < 4 * lane(span, 0):
+            return threshold, gain
 
 
 @step
@@ -238,67 +205,3 @@ def _read_bins(table: Table, work: Workspace, node: Array, first: int) -> Any:
         store(work.bins, index, bins)
     # A threshold at the largest bin parts the present values from the missing ones.
     return low, high, high - low + may_miss
-
-
-@step
-def _score(
-    rules: Rules, work: Workspace, node: Array, thresholds: Any, high: Any
-) -> Any:
-    """Return each lane's gain, which is 0 if it is no split, and the node's weight."""
-    if rules.n_classes:
-        left, weight, spread = _compare_classes(work, node, thresholds)
-    else:
-        left, weight, spread = _compare_means(work, node, thresholds)
-    balance = larger(left * (weight - left), 1e-7 * weight * weight + 1e-36)
-    # A split without gain still counts, since its children may find one.
-    gains = larger(spread / balance, 1e-30)
-    has_right = larger(high - thresholds, weight - left)
-    gains = if_at_most(1e-37, smaller(left, has_right), gains)
-    if rules.min_leaf > 1:
-        left, size = all_lanes(0), np.float32(0)
-        for index in range(len(node)):
-            bins = load_quad(work.bins, index)
-            left = left + if_at_most(bins, thresholds, node[index].size)
-            size += node[index].size
-        least = rules.min_leaf - 1 + SIZE_SLACK
-        gains = if_at_most(least, smaller(left, size - left), gains)
-    return gains, weight
-
-
-@step
-def _compare_classes(work: Workspace, node: Array, thresholds: Any) -> Any:
-    """Sum the squares of each class's excess weight on the left.
-
-    Over the product of both sides' weights, that is the fall in Gini impurity.
-    """
-    left, weight = all_lanes(0), np.float32(0)
-    index = n_classes = 0
-    while index < len(node):
-        label = node[at(index)].target
-        class_left, class_total = all_lanes(0), np.float32(0)
-        while index < len(node) and node[at(index)].target == label:
-            bins, entry = load_quad(work.bins, index), node[at(index)]
-            class_left = class_left + if_at_most(bins, thresholds, entry.weight)
-            class_total += entry.weight
-            index += 1
-        store(work.class_left, n_classes, class_left)
-        work.class_total[at(n_classes)] = class_total
-        left, weight = left + class_left, weight + class_total
-        n_classes += 1
-    share, spread = left * (np.float32(1) / weight), all_lanes(0)
-    for index in range(n_classes):
-        excess = load_lanes(work.class_left, index) - share * work.class_total[index]
-        spread = spread + excess * excess
-    return left, weight, spread
-
-
-@step
-def _compare_means(work: Workspace, node: Array, thresholds: Any) -> Any:
-    """Do the same for the variance, from entries that hold weighted residuals."""
-    left, excess, weight = all_lanes(0), all_lanes(0), np.float32(0)
-    for index in range(len(node)):
-        bins, entry = load_quad(work.bins, index), node[index]
-        left = left + if_at_most(bins, thresholds, entry.weight)
-        excess = excess + if_at_most(bins, thresholds, entry.target)
-        weight += entry.weight
-    return left, weight, excess * excess

@@ -11,14 +11,15 @@ from alphacut._errors import InputError, RowError
 from alphacut._limits import MAX_CLASSES, check_size
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
+from alphacut._weights import check_weights
 from alphacut.engines.forest._binning import BinnedFeatures
 from alphacut.engines.forest._forest import Forest, concatenate, shares_of
 from alphacut.engines.forest._growing import grow_trees
 from alphacut.engines.forest._predicting import Trees
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels, FixedLabels
 from alphacut.engines.forest._settings import ForestSettings
-from alphacut.engines.forest._splitting import Rules, Table
 from alphacut.engines.forest._threads import count_threads, divide, in_order
+from alphacut.engines.forest._workspace import Rules, Table
 
 _DEFAULTS = ForestSettings()
 _ALL = slice(None)
@@ -81,7 +82,7 @@ def grow_classifier(
     n_classes = shares.shape[1]
     check_size("The forest", n_classes, MAX_CLASSES, "classes", "coarser classes")
     _check_amounts("probability", shares)
-    weights = _checked_weights(sample_weight, len(features))
+    weights = check_weights(sample_weight, len(features))
     totals = shares @ np.ones(n_classes)
     _check_amounts("the probabilities' sum", totals)
     weights = weights * (totals > 0)
@@ -117,7 +118,7 @@ def grow_regressor(
     `targets` is a number for each row, or a function that draws one tree's numbers
     from the generator that it is given. Several threads may call it at once.
     """
-    weights = _scaled(_checked_weights(sample_weight, len(features)))
+    weights = _scaled(check_weights(sample_weight, len(features)))
 
     def checked(values: ArrayLike) -> Floats:
         values = np.asarray(values, float)
@@ -224,16 +225,6 @@ def _check_amounts(name: str, amounts: Floats) -> None:
         place = tuple(np.argwhere(~((amounts >= 0) & (amounts < np.inf)))[0])
         problem = f"{name} is {amounts[place]}; use a finite number from 0 up."
         raise RowError(place[0], problem)
-
-
-def _checked_weights(given: ArrayLike | None, length: int) -> Floats:
-    weights = np.ones(length) if given is None else np.asarray(given, float)
-    if weights.shape != (length,):
-        raise InputError(
-            f"sample_weight has shape {weights.shape}; pass {length} numbers."
-        )
-    _check_amounts("sample_weight", weights)
-    return weights
 
 
 def _scaled(weights: Floats) -> Floats:
