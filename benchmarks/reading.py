@@ -74,7 +74,7 @@ def _measure(work, repeats):
 def alone(work, repeats=1):
     """Return the least seconds, and the first run's peak MB, in a new process."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.reading"])
+    context.set_forkserver_preload(["alphacut.cli._app", "alphacut.io._read"])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(_measure, work, repeats).result()
 

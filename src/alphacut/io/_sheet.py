@@ -222,7 +222,8 @@ def _load(
                 if name not in plain.columns:
                     chunks[name].extend(cells.chunks)
                 elif not is_text(cells):
-                    parts = [c.to_numpy(zero_copy_only=False) for c in cells.chunks]
+                    filled = cells.fill_null(np.nan) if cells.null_count else cells
+                    parts = [part.to_numpy() for part in filled.chunks]
                     np.concatenate(parts, out=numbers[index[name], start:end])
                 elif (values := _parse(cells, plain, hints)) is not None:
                     numbers[index[name], start:end] = values

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
-from alphacut.preprocessing._cells import as_text, cell_text, is_filled, matches
+from alphacut.preprocessing._cells import as_text, cell_text, matches
 
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
 
@@ -139,10 +139,12 @@ def filler_rows(table: Any, blank: bool = True) -> Ints:
     columns = dict(zip(table.column_names, table.columns, strict=True))
     texts = {name: column for name, column in columns.items() if is_text(column)}
     typed = [column for column in columns.values() if not is_text(column)]
-    blanks = np.arange(len(table) if blank and all(c.null_count for c in typed) else 0)
+    may_be_blank = pa.array(np.full(len(table), blank))
     for column in typed:
-        if len(blanks):
-            blanks = blanks[~is_filled(column.take(blanks))]
+        may_be_blank = pc.and_(may_be_blank, column.is_null())
+        if not pc.any(may_be_blank).as_py():
+            return np.empty(0, np.int64)
+    blanks = np.flatnonzero(may_be_blank)
     headers = np.arange(0 if typed or len(texts) == 1 else len(table))
     filler = r"^\s*(-*|`{3}\w*)\s*$" if len(columns) > 1 else r"^\s*$"
     for name, column in texts.items():

@@ -61,13 +61,16 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
     kinds = dict(zip(names, encoder.spellings_.values(), strict=True))
     numbers = [name for name in names if kinds[name].kind == "number"]
     dates = {name: kinds[name].dates for name in names if kinds[name].kind == "date"}
-    hints = hints_of(options)
+    hints, plain = hints_of(options), PlainNumbers(blanks={"", "NA"})
     with progress("Predicting rows", None) as advance:
         keep_blank = len(source.columns) == 1
-        for index, batch in enumerate(source.rows(PlainNumbers(), keep_blank)):
+        for index, batch in enumerate(source.rows(plain, keep_blank)):
             # What earlier rows proved holds for later ones, which may prove nothing.
             if index == 0 and (mark := usual_decimal(batch, numbers, hints)) != "both":
                 hints = replace(hints, usual_decimal=mark)
+                if mark:
+                    plain.mark = mark
+                    plain.columns = {name for name in numbers if not kinds[name].unit}
             if dates and not hints.dates:
                 hints = replace(hints, dates=_date_order(source, batch, dates, index))
             columns = [as_series(batch.table[name]) for name in names]
