@@ -159,8 +159,8 @@ class DELINClassifier(
         unsupported = 1e-12 * weights.mean() * labels[vague].to_probabilities()
         # Votes cost little beside the search, so each search serves several.
         for _ in range(_VOTES_A_ROUND):
-            votes = memberships * weights[:, None]
-            votes = sum_over(votes, positions, np.arange(k, 0.0, -1))
+            weighted = memberships * weights[:, None]
+            votes = sum_over(weighted, positions, np.arange(k, 0.0, -1))
             memberships[vague] = shares(votes * degrees + unsupported)
         return np.abs(memberships[vague] - before).sum() / 2 / len(points)
 

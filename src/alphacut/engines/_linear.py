@@ -106,7 +106,7 @@ def fit_linear(
     if by_duality:
         # With two classes, the one output is the difference of two opposite ones.
         costs = C * weights / (2 if degrees.shape[1] == 2 else 1)
-        scores = start and start.scores(features)
+        scores = None if start is None else start.scores(features)
         coef, n_iter, converged = solve_hinge(
             features, degrees, costs, scores, max_iter, tol
         )

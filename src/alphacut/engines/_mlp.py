@@ -45,7 +45,7 @@ class Network:
     def logits(self, inputs: Any, dtype: type = np.float32) -> Floats:
         """Return rows × classes scores, computed in the given precision."""
         step = max(_CELLS_AT_ONCE // int(self.sizes.max()), 16)
-        parameters = self.parameters.astype(dtype, copy=False)
+        parameters: Floats = self.parameters.astype(dtype, copy=False)
         logits = np.empty((inputs.shape[0], self.sizes[-1]), dtype)
         for start in range(0, len(logits), step):
             rows = slice(start, start + step)

@@ -108,7 +108,7 @@ def _to_slopes(logits: Floats, targets: Floats) -> float:
             # The floor keeps out denormal numbers, which slow some processors 100-fold.
             logits[row, k] = math.exp(max(shifted, np.float32(-30)))
             total += logits[row, k]
-        loss += weight * math.log(total)
+        loss += float(weight * math.log(total))
         for k in range(n_classes):
             logits[row, k] = scale * (weight / total * logits[row, k] - targets[row, k])
     return loss

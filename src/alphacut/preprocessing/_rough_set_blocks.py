@@ -16,7 +16,8 @@ class Blocks:
     """Rows grouped by their values in some columns; `codes` gives each row's block."""
 
     def __init__(self, columns: Iterable[Ints], n_rows: int) -> None:
-        keys, n_keys = np.zeros(n_rows, np.int64), 1
+        keys: Ints = np.zeros(n_rows, np.int64)
+        n_keys = 1
         for column in columns:
             n_values = int(column.max()) + 1
             if n_keys * n_values > 2**62:
