@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.model_selection import (
     GridSearchCV,
@@ -12,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_class_weight
 
-from alphacut import FuzzyLabels, InputError, Ratings, RRLClassifier
+from alphacut import DELINClassifier, FuzzyLabels, InputError, Ratings, RRLClassifier
 from alphacut.base import class_weights
 from alphacut.model_selection import FuzzyKFold
 
@@ -69,6 +70,12 @@ def test_balanced_weights_equal_scikit_learns_on_precise_labels():
     assert_allclose(
         weights, compute_class_weight("balanced", classes=np.arange(3), y=y)
     )
+
+
+def test_sparse_features_too_large_to_make_dense_are_refused():
+    wide = sparse.csr_array((100_000, 100_000))
+    with pytest.raises(InputError, match="RRLClassifier"):
+        DELINClassifier().fit(wide, np.arange(100_000) % 2)
 
 
 def test_a_threshold_decides_until_the_next_fit():

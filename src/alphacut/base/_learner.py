@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from alphacut._errors import InputError, RowError
+from alphacut._limits import MAX_DENSE_CELLS, check_size
 from alphacut._state import State, Stored
 from alphacut.preprocessing import TableEncoder
 
@@ -85,6 +86,13 @@ class Learner(BaseEstimator):
                 ensure_all_finite=False,
             )
         if sparse.issparse(X) and not self._keeps_sparse:
+            check_size(
+                type(self).__name__,
+                X.shape[0] * X.shape[1],
+                MAX_DENSE_CELLS,
+                "cells of sparse features, which it makes dense",
+                "RRLClassifier, RRLRegressor or GRMLinearClassifier",
+            )
             X = X.toarray()
         if not sparse.issparse(X):
             dtype = X.dtype if X.dtype in self._dtypes else self._dtypes[0]
