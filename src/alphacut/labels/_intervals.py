@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.exceptions import DataConversionWarning
 
 from alphacut._errors import InputError, RowError
 from alphacut._typing import Bools, Floats, Ints
@@ -237,6 +236,8 @@ def as_intervals(y: Any) -> Intervals:
         return Intervals.parse(list(y))
     table = np.asarray(y)
     if table.ndim == 2 and table.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
         warnings.warn(
             "A column-vector y was passed when a 1d array was expected.",
             DataConversionWarning,
