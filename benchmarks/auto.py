@@ -93,19 +93,23 @@ def music(args):
 
 
 def settle(model, X, ratings, y, seed):
-    """Count the wrong recovered labels that settling a tenth of the rows removes."""
+    """Count the wrong recovered labels that settling a tenth of the rows removes.
 
-    def errors():
-        return int(np.sum(model.label_proba_.argmax(axis=1) != y))
-
-    before, tenth = errors(), len(y) // 10
-    figures = {"wrong before": before}
-    for name, rows in {
-        "most doubtful": np.argsort(-model.doubt_)[:tenth],
-        "random": np.random.default_rng(seed).choice(len(y), tenth, replace=False),
+    Some go at once. Refitting removes others, as the raters become better known.
+    """
+    is_wrong, tenth = model.label_proba_.argmax(axis=1) != y, len(y) // 10
+    figures = {"wrong before": is_wrong.sum()}
+    rng = np.random.default_rng(seed)
+    for name, draws in {
+        "most doubtful": [np.argsort(-model.doubt_)[:tenth]],
+        "random": [rng.choice(len(y), tenth, replace=False) for _ in range(5)],
     }.items():
-        model.fit(X, ratings.settle(rows, y[rows]))
-        figures[f"removed, {name}"] = before - errors()
+        left = []
+        for rows in draws:
+            model.fit(X, ratings.settle(rows, y[rows]))
+            left.append(np.sum(model.label_proba_.argmax(axis=1) != y))
+        figures[f"{name}: at once"] = is_wrong[draws].sum() / len(draws)
+        figures[f"{name}: after refitting"] = is_wrong.sum() - np.mean(left)
     return figures
 
 

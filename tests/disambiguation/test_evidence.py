@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
-from alphacut import FuzzyLabels, InputError
+from alphacut import FuzzyLabels, InputError, Ratings
 from alphacut.disambiguation import doubt
 from alphacut.disambiguation._blend import Blend
 from alphacut.disambiguation._degrees import DegreeEvidence, _reading_loss
@@ -59,6 +59,11 @@ def test_the_blend_finds_the_member_and_the_noise_behind_the_labels():
     blend = Blend.even(2, evidence).refit(outputs, evidence, np.arange(8000), 60)
     assert blend.noise == pytest.approx(0.2, abs=0.03)
     assert np.abs(blend.proba(outputs) - softmax(4 * useful, axis=1)).mean() < 0.01
+
+
+def test_siding_with_an_outvoted_rater_is_no_cause_for_doubt():
+    ratings = Ratings([["a", "a", "b"], ["a", "a", "a"], [None, None, None]])
+    assert_allclose(doubt([[0.1, 0.9]] * 3, ratings), [0.1, 0.9, 0.1])
 
 
 def test_doubt_checks_its_shapes():

@@ -109,11 +109,12 @@ class AutoClassifier(FuzzyClassifier):
         """
         features, labels, _ = self._fit_inputs(X, y, sample_weight)
         weights = check_weights(sample_weight, len(labels))
+        ratings = y if isinstance(y, Ratings) else None
         found = disambiguation.disambiguate(
             features,
             labels,
             weights,
-            ratings=y if isinstance(y, Ratings) else None,
+            ratings=ratings,
             groups=None if groups is None else group_codes(groups, len(labels)),
             keep_rows=self.keep_rows,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
@@ -121,7 +122,8 @@ class AutoClassifier(FuzzyClassifier):
         )
         self.ensemble_, self.calibration_ = found.ensemble, found.calibration
         self.label_proba_, self.feature_proba_ = found.label_proba, found.feature_proba
-        self.doubt_ = disambiguation.doubt(found.label_proba, labels)
+        given = labels if ratings is None else ratings
+        self.doubt_ = disambiguation.doubt(found.label_proba, given)
         self.class_factors_ = class_factors(
             self.class_weight,
             self.classes_,
@@ -156,7 +158,8 @@ class AutoClassifier(FuzzyClassifier):
             The share of rows whose set should hold the true class.
         strict : bool, default=False
             Calibrate on each held-out row's least likely candidate, and not on its
-            recovered label. The sets are larger. See `calibrate_sets` for a guarantee.
+            recovered label. The sets are larger. Their coverage is proven only after
+            `calibrate_sets`, since the training rows also shaped the model.
 
         Returns
         -------

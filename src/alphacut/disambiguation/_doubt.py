@@ -7,15 +7,16 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
-from alphacut.labels import as_fuzzy
+from alphacut.labels import Ratings, as_fuzzy
 
 
 def doubt(label_proba: ArrayLike, y: Any) -> Floats:
     """Return the chance that each row's label is wrong even at its best reading.
 
     The best reading is the likeliest of the classes that the label holds fully
-    possible. So doubt is high both where the evidence contradicts a label and where
-    it cannot choose among the label's classes. Settled rows get 0.
+    possible, or that any rater chose. So doubt is high both where the evidence
+    contradicts a label and where it cannot choose among the label's classes. Settled
+    rows get 0.
 
     Parameters
     ----------
@@ -36,5 +37,10 @@ def doubt(label_proba: ArrayLike, y: Any) -> Floats:
         raise InputError(
             f"label_proba has shape {proba.shape}; the labels need {labels.shape}."
         )
-    best = proba.max(axis=1, where=labels.degrees == 1, initial=0)
+    is_reading = labels.degrees == 1
+    if isinstance(y, Ratings):
+        is_informative = y.answers.min(axis=1, keepdims=True) < 1
+        is_chosen = (y.answers == 1) & is_informative
+        np.logical_or.at(is_reading, y.item, is_chosen[y.answer])
+    best = proba.max(axis=1, where=is_reading, initial=0)
     return np.where(labels.settled >= 0, 0.0, np.maximum(1 - best, 0))
