@@ -13,4 +13,6 @@ myst_heading_anchors = 3
 autodoc_mock_imports = ["torch"]
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+# "array of shape (n,)" is prose, not a link to one of the labels' `shape` attributes.
+suppress_warnings = ["ref.python"]
 exclude_patterns = ["_build"]

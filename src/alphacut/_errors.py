@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import SupportsInt
 
 
 class InputError(ValueError):
@@ -21,7 +22,7 @@ class RowError(InputError):
         The column's name.
     """
 
-    def __init__(self, row: int, problem: str, column: object = None) -> None:
+    def __init__(self, row: SupportsInt, problem: str, column: object = None) -> None:
         super().__init__(row, problem, column)
         self.row = int(row)
         self.problem = problem

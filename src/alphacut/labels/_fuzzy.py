@@ -264,7 +264,7 @@ class FuzzyLabels(ClassRows):
     @property
     def is_labelled(self) -> Bools:
         """Which rows say anything: they favour some class over another."""
-        return (self.degrees < 1).any(axis=1)
+        return np.asarray((self.degrees < 1).any(axis=1))
 
     @property
     def is_precise(self) -> Bools:

@@ -206,6 +206,7 @@ class Ratings(ClassRows):
         check_choice("rule", rule, ["votes", "paper", "union"])
         sure = 1.0 if self.confidence is None else self.confidence
         sizes = self.answers.sum(axis=1)[self.answer]
+        evidence: Floats
         if rule == "union":
             evidence = np.zeros(self.shape)
             np.maximum.at(evidence, self.item, self.answers[self.answer])

@@ -29,7 +29,7 @@ def prediction_frame(
         if coverage is not None:
             frame["set"] = joined_names(
                 model.predict_set(features, coverage), model.classes_
-            )  # type: ignore[attr-defined]
+            )
         return frame
     predicted = model.predict(features)
     if predicted.ndim == 1:

@@ -36,11 +36,12 @@ def review_sheet(table: Table, recovery: Recovery, answers_first: bool) -> pd.Da
     if isinstance(labels, FuzzyLabels | Ratings):
         is_tied = _is_tied(as_fuzzy(labels).degrees) | _is_tied(recovery.recovered)
         verdict["tie"] = is_tied & labels.is_labelled
-        names = labels.classes.astype(object)[labels.settled]
-        last["settled"] = np.where(labels.settled >= 0, names, None)
+        last["settled"] = np.array([*labels.classes, None], object)[labels.settled]
     if recovery.contradicted is not None:
         verdict["contradicted"] = recovery.contradicted
-    given = {} if table.ids is not None else {"row": np.arange(1, len(table) + 1)}
+    given: dict[str, Any] = (
+        {} if table.ids is not None else {"row": np.arange(1, len(table) + 1)}
+    )
     given |= (
         _answers(labels) if isinstance(labels, Ratings) else {"given": labels.to_text()}
     )
