@@ -39,6 +39,7 @@ def report(rows, folder):
         )
     if min(scores.shape) < 2:
         return
+    print_ranks_by_setting(results[~results["method"].isin(NOT_IN_THE_PAPER)])
     times = means(results, "data_set", "milliseconds")
     for name, table, is_time in ("accuracy", scores, False), ("time", times, True):
         print_ranks(f"By {name}, all methods", table, is_time)
@@ -50,6 +51,13 @@ def report(rows, folder):
 
 def means(results, by, value):
     return results.pivot_table(value, by, "method")
+
+
+def print_ranks_by_setting(results):
+    scores = means(results, ["setting", "data_set"], "score")
+    ranks = scores.rank(axis=1, ascending=False).groupby("setting").mean()
+    print("Mean rank by setting, among the paper's methods:\n")
+    print_table(ranks[ranks.mean().sort_values().index].reset_index())
 
 
 def print_ranks(title, table, is_time):
