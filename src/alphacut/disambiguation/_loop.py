@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from alphacut._errors import InputError
 from alphacut._progress import progress
@@ -15,6 +14,7 @@ from alphacut.disambiguation._ensemble import Ensemble
 from alphacut.disambiguation._members import Members
 from alphacut.disambiguation._rounds import Reweighting
 from alphacut.disambiguation._sets import SetCalibration
+from alphacut.engines._blas import threads_for
 from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.raters import RaterModel
 
@@ -64,11 +64,8 @@ def disambiguate(
         else AnswerEvidence(ratings, labels, weights)
     )
     members = Members(features, evidence, groups, seed, n_jobs)
-    # NumPy and SciPy each keep a pool of BLAS threads, and on small products the two
-    # mostly wait for each other.
-    threads = 1 if len(members.core) <= _ROWS_ON_ONE_THREAD else None
     with (
-        threadpool_limits(threads, "blas"),
+        threads_for(np.inf if len(members.core) > _ROWS_ON_ONE_THREAD else 0),
         progress("Recovering the labels", _ROUNDS + 2) as advance,
     ):
         smoothers = members.smoothers(keep_rows)
