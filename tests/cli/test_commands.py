@@ -191,6 +191,17 @@ def test_a_settled_sheet_is_used_kept_and_never_overwritten():
     assert Path("review.xlsx").read_bytes() == work
 
 
+def test_a_sheet_is_replaced_unless_the_user_added_a_column():
+    Path("r.csv").write_text("id,rater,label\n1,a,cat\n1,b,dog\n2,a,cat\n2,b,cat\n")
+    audit = "audit --ratings r.csv --id id -o review.xlsx"
+    run(audit)
+    run(audit)
+    sheet = pd.read_excel("review.xlsx")
+    sheet.insert(1, "my notes", ["look again", None])
+    sheet.to_excel("review.xlsx", index=False)
+    assert "notes" in run(audit, 2).stderr
+
+
 @pytest.mark.parametrize("kind", LABEL_OPTIONS)
 def test_compare_ranks_methods_beside_the_constant(kind):
     methods = "knn" if kind == "rankings" else "rrl,grm-linear"
@@ -210,6 +221,29 @@ def test_compare_survives_a_failing_method(monkeypatch):
     assert "Ranked by accuracy against the truth" in said
     assert "1     majority-vote" in said
     assert "ZeroDivisionError" in said
+
+
+def test_a_cluster_gives_what_this_machine_does():
+    distributed = pytest.importorskip("distributed")
+    fit = f"fit {STUDY} --method rrl --set n_estimators=10"
+    compare = f"compare {STUDY} --method rrl,knn -o"
+    score = run(f"{fit} -o here").stdout
+    run(f"{compare} here.csv --jobs 1")
+    with distributed.LocalCluster(
+        n_workers=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        there = f"--scheduler {cluster.scheduler_address}"
+        assert run(f"{fit} -o there {there}").stdout == score
+        predicted = frame(f"predict there study.csv {there}")
+        run(f"{compare} there.csv {there}")
+    assert predicted.equals(frame("predict here study.csv"))
+    assert pd.read_csv("there.csv")["score"].equals(pd.read_csv("here.csv")["score"])
 
 
 @pytest.mark.parametrize(

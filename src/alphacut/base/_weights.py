@@ -7,7 +7,6 @@ import numpy as np
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
-from alphacut._weights import check_weights as check_weights
 from alphacut.labels import FuzzyLabels
 from alphacut.labels._names import unknown_class
 

@@ -19,6 +19,7 @@ def audit(
     """Recover each row's label, and say which rows are most worth relabelling."""
     from alphacut._atomic import replacing
     from alphacut.cli._summary import rater_lines, reading_lines, score_lines
+    from alphacut.io._outputs import check_output
     from alphacut.io._write import write_table
     from alphacut.workflows import _train
     from alphacut.workflows._methods import make_learner
@@ -37,6 +38,7 @@ def audit(
     is_workbook = output is not None and output.suffix.lower() == ".xlsx"
     sheet = review_sheet(read, recovery, answers_first=is_workbook)
 
+    check_output(output, columns=sheet.columns)
     with ExitStack() as outputs:
         if report is not None:
             from alphacut.report import write_report

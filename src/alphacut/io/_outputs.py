@@ -16,8 +16,15 @@ REVIEW_HEADER = ["settled", "recovered", "doubt"]
 _NAMES_SETTLED = re.compile(rb'(?i)(^|[,;\t])"? ?settled ?"?([,;\t]|$)')
 
 
-def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
-    """Refuse an output that is an input, holds a user's review, or has no folder."""
+def check_output(
+    path: PathLike | None,
+    inputs: Iterable[object] = (),
+    columns: Iterable[object] | None = None,
+) -> None:
+    """Refuse an output that is an input, holds a user's review, or has no folder.
+
+    Given the new sheet's `columns`, any other column of a review counts as the user's.
+    """
     if path is None or str(path) == "-":
         return
     target = Path(path)
@@ -36,15 +43,15 @@ def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
                     f"{path} is also an input, and would be overwritten. Name another "
                     "file to write."
                 )
-    if holds_review(target):
+    if holds_review(target, columns):
         raise InputError(
             f"{path} may hold your settled labels or notes, and would be overwritten. "
             f"Name another file to write; --settled {path} carries the labels over."
         )
 
 
-def holds_review(path: Path) -> bool:
-    """Tell whether a file has a `settled` column with anything in it or beyond it."""
+def holds_review(path: Path, ours: Iterable[object] | None) -> bool:
+    """Tell whether a file has a `settled` column, and anything that a user added."""
     with path.open("rb") as file:
         start = file.read(2**16)
     try:
@@ -60,4 +67,6 @@ def holds_review(path: Path) -> bool:
         header = next(iter(start.replace(b"\0", b"").splitlines()), b"")
         return bool(_NAMES_SETTLED.search(header))
     users = source.columns[names.index("settled") :]
+    if ours is not None and set(names) - {fold_header(str(name)) for name in ours}:
+        return True
     return source.n_sheets > 1 or any(is_filled(sheet.text(n)).any() for n in users)

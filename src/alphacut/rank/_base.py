@@ -8,7 +8,8 @@ from alphacut._errors import InputError
 from alphacut._limits import MAX_CLASSES
 from alphacut._state import Stored
 from alphacut._typing import Array, Floats, Ints
-from alphacut.base import Learner, check_lengths, check_weights
+from alphacut._weights import check_weights
+from alphacut.base import Learner, check_lengths
 from alphacut.labels import Rankings, as_rankings
 from alphacut.metrics import kendall_tau
 

@@ -7,7 +7,8 @@ from sklearn.base import RegressorMixin
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
-from alphacut.base import Learner, check_lengths, check_weights
+from alphacut._weights import check_weights
+from alphacut.base import Learner, check_lengths
 from alphacut.labels import Intervals, as_intervals
 from alphacut.metrics import interval_r2
 

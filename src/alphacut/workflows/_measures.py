@@ -42,8 +42,10 @@ class Measure(NamedTuple):
         return Score(
             self.scorer.name,
             estimate.value,
-            low=estimate.low,
-            high=estimate.high,
+            low=max(estimate.low, -1 if self.scorer.higher_is_better else 0),
+            high=min(estimate.high, 1)
+            if self.scorer.higher_is_better
+            else estimate.high,
             constant=self._replace(target=target).best_constant(),
             n_rows=int(scored.sum()),
             higher_is_better=self.scorer.higher_is_better,
