@@ -50,7 +50,7 @@ def check_output(
         )
 
 
-def holds_review(path: Path, ours: Iterable[object] | None) -> bool:
+def holds_review(path: Path, ours: Iterable[object] | None = None) -> bool:
     """Tell whether a file has a `settled` column, and anything that a user added."""
     with path.open("rb") as file:
         start = file.read(2**16)
