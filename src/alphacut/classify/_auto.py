@@ -129,7 +129,7 @@ class AutoClassifier(FuzzyClassifier):
             self.classes_,
             (weights * labels.is_labelled) @ labels.to_probabilities(),
         )
-        vars(self).pop("rater_model_", None)
+        self.__dict__.pop("rater_model_", None)
         if found.raters is not None:
             self.rater_model_ = found.raters
         return self
