@@ -163,7 +163,7 @@ class RRLClassifier(FuzzyClassifier):
                 self.estimator, features, probabilities, settings, **options
             )
         for name in ("oob_proba_", "oob_score_", "oob_errors_", "oob_sizes_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.oob_score:
             self._score_out_of_bag(ensemble, features, labels, weights)
         self.ensemble_ = replace(ensemble, in_bag=None)
@@ -273,6 +273,7 @@ def class_factors(class_weight: Any, classes: Array, drawn: Floats) -> Floats | 
     """
     if class_weight is None:
         return None
+    factors: Floats
     if class_weight == "balanced":
         factors = 1 / np.where(drawn > 0, drawn, np.inf)
     else:

@@ -195,7 +195,9 @@ def _adopt(estimator: RRLClassifier, reader: RRLClassifier) -> None:
     """Replace what `estimator` has learned by what `reader` has."""
     for name in [name for name in vars(estimator) if name.endswith("_")]:
         delattr(estimator, name)
-    vars(estimator).update({k: v for k, v in vars(reader).items() if k.endswith("_")})
+    estimator.__dict__.update(
+        {k: v for k, v in vars(reader).items() if k.endswith("_")}
+    )
 
 
 def _deal(

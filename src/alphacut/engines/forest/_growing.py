@@ -1,6 +1,7 @@
 """Growing trees depth first, into the arrays that `Forest` describes."""
 
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -220,10 +221,11 @@ def _partition(
     feature, missing_left = slot >> 1, slot & 1
     cut = -cut - 1 if missing_left else cut
     mask = -1 if missing_left else _MISSING_LAST
-    left, right = 0, len(node) - 1
+    left: Any = 0
+    right: Any = len(node) - 1
     # Unsigned, the left's distances from the cut wrap round to the largest numbers.
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
-    seen = 0
+    seen: Any = 0
     column = feature * table.feature_step
     is_far = len(node) > _CACHED_ENTRIES and len(table.cells) > _CACHED_CELLS
     for index in range(len(node)):

@@ -148,7 +148,7 @@ def _draw_classes(
 
         row = 0
         for pick in range(total):
-            row = max(row, np.int64(picks[pick]))
+            row = max(row, np.int64(picks[pick]))  # type: ignore[assignment]
             place = firsts[at(row)]
             n_options = firsts[at(row + 1)] - place
             bits = random_bits(state)
@@ -169,7 +169,7 @@ def _draw_classes(
         for label in range(len(for_class) - 1):
             previous, repeats = -1, 0
             for pick in range(first, for_class[label]):
-                row = np.int64(by_class[at(pick)])
+                row = np.int64(by_class[at(pick)])  # type: ignore[assignment]
                 repeats = repeats * (row == previous) + 1
                 end += row != previous
                 entry = entries[at(end - 1)]

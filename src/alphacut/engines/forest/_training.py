@@ -164,13 +164,7 @@ def _grow(
 ) -> Forest:
     check_size("The forest", labels.size, _MAX_ENTRIES, "rows", "alphacut.dask.fit")
     n_trees, n_features = len(seeds), len(features.has_missing)
-    bins, codes = features.bins, features.codes
-    arrays = codes.ravel("K"), features.has_missing, bins.edges, bins.starts
-    # Arrays from another process are read-only, which would compile the kernel anew.
-    table = Table(
-        *(np.require(array, requirements=["W", "A"]) for array in arrays),
-        *((n_features, 1) if codes.flags.c_contiguous else (1, len(codes))),
-    )
+    table = _table(features)
     rules = Rules(
         n_classes,
         settings.count_features(n_features),
@@ -213,6 +207,23 @@ def _grow(
     finally:
         stop[0] = True
     return Forest(trees, n_classes, shares_of(shares_of(gains).sum(axis=0)), in_bag)
+
+
+def _table(features: BinnedFeatures) -> Table:
+    def own(array: Array) -> Array:
+        # Arrays from another process are read-only, which would compile a kernel anew.
+        return np.require(array, requirements=["W", "A"])
+
+    codes = features.codes
+    by_row = codes.flags.c_contiguous
+    return Table(
+        cells=own(codes.ravel("K")),
+        has_missing=own(features.has_missing),
+        edges=own(features.bins.edges),
+        edge_starts=own(features.bins.starts),
+        row_step=codes.shape[1] if by_row else 1,
+        feature_step=1 if by_row else len(codes),
+    )
 
 
 def _seeds(random_state: Seed, settings: ForestSettings) -> Array:
