@@ -12,7 +12,7 @@ from alphacut._typing import Bools, Floats, Seed
 from alphacut._weights import check_weights
 from alphacut.base import FuzzyClassifier
 from alphacut.base._learner import check_lengths
-from alphacut.classify._rrl import class_factors
+from alphacut.base._weights import class_factors, read_factors, with_factors
 from alphacut.labels import Ratings, as_fuzzy
 from alphacut.labels._names import class_positions
 from alphacut.metrics._bootstrap import group_codes
@@ -136,17 +136,11 @@ class AutoClassifier(FuzzyClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's probability, in the order of `classes_`."""
-        return self._weighted(self._plain_proba(X))
+        return with_factors(self._plain_proba(X), self.class_factors_)
 
     def _plain_proba(self, X: Any) -> Floats:
         features = self._features(X)
         return self.ensemble_.predict_proba(features, self.n_jobs)
-
-    def _weighted(self, proba: Floats) -> Floats:
-        if self.class_factors_ is None:
-            return proba
-        weighted = proba * self.class_factors_
-        return weighted / weighted.sum(axis=1, keepdims=True)
 
     def predict_set(self, X: Any, coverage: float = 0.9, strict: bool = False) -> Bools:
         """Return sets of classes that hold the true one for a share of the rows.
@@ -170,7 +164,10 @@ class AutoClassifier(FuzzyClassifier):
         proba = self._plain_proba(X)
         sets = self.calibration_.sets(proba, coverage, strict)
         # Class weights and a threshold can make `predict` choose another class.
-        return sets | (self.decide(self._weighted(proba))[:, None] == self.classes_)
+        return sets | (
+            self.decide(with_factors(proba, self.class_factors_))[:, None]
+            == self.classes_
+        )
 
     def calibrate_sets(self, X: Any, y: Any) -> Self:
         """Calibrate `predict_set` on rows that `fit` did not see.
@@ -204,8 +201,4 @@ class AutoClassifier(FuzzyClassifier):
         self.calibration_ = disambiguation.SetCalibration.from_state(
             stored.part("calibration")
         )
-        self.class_factors_ = None
-        if stored.has("class_factors"):
-            self.class_factors_ = stored.array(
-                "class_factors", float, self.classes_.shape, low=1e-300, high=1
-            )
+        self.class_factors_ = read_factors(stored, len(self.classes_))

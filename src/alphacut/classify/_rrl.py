@@ -11,12 +11,12 @@ from alphacut._errors import InputError, check_choice
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Seed
 from alphacut._weights import check_weights
-from alphacut.base import FuzzyClassifier, class_weights
+from alphacut.base import FuzzyClassifier
+from alphacut.base._weights import class_factors, read_factors, with_factors
 from alphacut.engines import forest
 from alphacut.labels import FuzzyLabels
 from alphacut.metrics._bootstrap import group_codes
 
-_LEAST_FACTOR = 1e-12
 _BOOTSTRAP_IS_RANDOM = (
     "A bootstrap of weighted rows makes other draws than one of repeated rows."
 )
@@ -207,10 +207,7 @@ class RRLClassifier(FuzzyClassifier):
         proba = ensemble.predict(
             features, out_of_bag=out_of_bag, vote=vote, n_jobs=self.n_jobs
         )
-        if self.class_factors_ is not None:
-            proba *= self.class_factors_
-            proba /= proba.sum(axis=1, keepdims=True)
-        return proba
+        return with_factors(proba, self.class_factors_)
 
     def _score_out_of_bag(
         self, ensemble: Any, features: Any, labels: FuzzyLabels, weights: Floats
@@ -248,11 +245,7 @@ class RRLClassifier(FuzzyClassifier):
             n_features=self._n_encoded,
             n_classes=len(self.classes_),
         )
-        self.class_factors_ = None
-        if stored.has("class_factors"):
-            self.class_factors_ = stored.array(
-                "class_factors", float, self.classes_.shape, low=_LEAST_FACTOR, high=1
-            )
+        self.class_factors_ = read_factors(stored, len(self.classes_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -263,20 +256,3 @@ class RRLClassifier(FuzzyClassifier):
                 own.sparse,
             )
         return tags
-
-
-def class_factors(class_weight: Any, classes: Array, drawn: Floats) -> Floats | None:
-    """Return what multiplies each class's probability, given the weight that it drew.
-
-    A full-grown tree has pure leaves whatever its rows weigh, so weighting the training
-    rows would hardly move the predictions. Bayes' rule moves them exactly.
-    """
-    if class_weight is None:
-        return None
-    factors: Floats
-    if class_weight == "balanced":
-        factors = 1 / np.where(drawn > 0, drawn, np.inf)
-    else:
-        unlabelled = FuzzyLabels(np.ones((1, len(classes))), classes)
-        factors = class_weights(class_weight, unlabelled, np.ones(1))
-    return (factors / factors.max()).clip(_LEAST_FACTOR)

@@ -83,8 +83,8 @@ def comparison_lines(findings: Findings) -> Iterator[str]:
                 name,
                 figure(row["score"]),
                 f"{figure(row['low'])} to {figure(row['high'])}",
-                f"{row['fit_seconds']:.2f}",
-                f"{row['predict_seconds']:.2f}",
+                f"{row['fit_seconds']:.3f}",
+                f"{row['predict_seconds']:.3f}",
                 "not clearly behind the first" if row["near_best"] and rank > 1 else "",
             ]
         )

@@ -14,7 +14,8 @@ from alphacut._errors import InputError, suggest
 from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
-from alphacut.classify._rrl import RRLClassifier, class_factors
+from alphacut.base._weights import class_factors
+from alphacut.classify._rrl import RRLClassifier
 from alphacut.dask._cluster import map_in_order
 from alphacut.dask._predict import check_frame
 from alphacut.dask._schema import Layout, Schema, agree, digest, locating
