@@ -1,6 +1,7 @@
 """Settings for the tests and for the docstrings' examples."""
 
 import os
+import signal
 from importlib.util import find_spec
 
 from hypothesis import settings
@@ -16,3 +17,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    # A job in the background starts with Ctrl-C ignored, and some tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -102,7 +102,7 @@ def interrupts(n_rows):
                 time.sleep(delay)
                 process.send_signal(signal.SIGINT)
                 waited, status = timed(process.wait)
-            waits += [waited] * (status != 0)
+            waits += [waited] * (status == 130)
         rows.append({"method": method, "seconds to stop": max(waits, default=np.nan)})
     print_table(rows, 2)
 

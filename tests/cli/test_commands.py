@@ -313,7 +313,6 @@ def test_an_interrupted_fit_leaves_the_output_alone():
         [sys.executable, "-m", "alphacut", *shlex.split(arguments)],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         next(line for line in process.stderr if line.startswith("Labels:"))
         process.send_signal(signal.SIGINT)

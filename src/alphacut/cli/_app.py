@@ -1,6 +1,7 @@
 """The `alphacut` program: its commands, and how it ends."""
 
 import functools
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -83,4 +84,10 @@ for _command in (labels, fit, predict, audit, compare):
 
 def main() -> None:
     """Run the command line."""
-    app(prog_name="alphacut")
+    # Imports create many lasting objects. Searching them for cycles, again and
+    # again and then at exit, would be a quarter of a small job.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="alphacut")
+    finally:
+        gc.freeze()
