@@ -89,7 +89,7 @@ def sizes(all_rows):
 
 def interrupts(n_rows):
     table, rows = write_table(n_rows), []
-    for method in ("auto", "rrl", "grm-linear", "grm-mlp", "delin", "pop", "svm"):
+    for method in ("auto", "rrl", "grm-linear", "grm-mlp", "delin", "pop"):
         waits = []
         for delay in (1.0, 3.0):
             with subprocess.Popen(
@@ -110,8 +110,8 @@ def interrupts(n_rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["startup", "sizes", "interrupts"])
-    parser.add_argument("--rows", nargs="+", type=int, default=[1_000, 50_000])
-    parser.add_argument("--interrupted-rows", type=int, default=200_000)
+    parser.add_argument("--rows", nargs="+", type=int, default=[1_000, 20_000])
+    parser.add_argument("--interrupted-rows", type=int, default=100_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -58,7 +58,7 @@ BASELINES = {
     "FuzzyRadiusNeighborsClassifier": scaled(neighbors.KNeighborsClassifier()),
     "DELINClassifier": lda_neighbours(),
     "GaussianClassifier": discriminant_analysis.LinearDiscriminantAnalysis(),
-    "FuzzySVC": scaled(svm.LinearSVC()),
+    "FuzzySVC": scaled(svm.SVC()),
     "AutoRegressor": ensemble.RandomForestRegressor(max_features=0.33),
     "RRLRegressor": ensemble.RandomForestRegressor(max_features=0.33),
     "GRMRegressor": scaled(linear_model.Ridge()),
@@ -134,8 +134,8 @@ def measure(name, shape, ours):
         )
     try:
         return time_steps(model, X[N_TEST:], y[N_TEST:], X[:N_TEST], *files)
-    except alphacut.InputError as refusal:
-        return f"refused: {refusal}"
+    except alphacut.InputError:
+        return "refused"
 
 
 def capped(work, seconds):

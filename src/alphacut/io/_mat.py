@@ -22,7 +22,9 @@ def open_mat(file: File) -> Source:
     """Read `data`, `partial_target` and `target` as x1, x2, ..., label and truth."""
     try:
         with warnings.catch_warnings(action="error"):
-            found = scipy.io.loadmat(file.path, variable_names=_NAMES)
+            # SciPy warns of damaged variables, but also of its own changes.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            found = scipy.io.loadmat(file.path, variable_names=_NAMES, spmatrix=False)
     except Exception as error:  # SciPy has no one error for a damaged file.
         raise InputError(
             f"{file.name} is not a readable MATLAB file ({error}). Save it with -v7."

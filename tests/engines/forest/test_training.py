@@ -3,7 +3,7 @@ import threading
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_diabetes, load_digits
@@ -55,10 +55,12 @@ def test_a_stump_is_as_good_as_the_exhaustive_search(seed):
         ),
     ]:
         losses = [np.sum(weights @ (fit - target) ** 2) for fit in (ours, oracle)]
-        assert_allclose(*losses, rtol=1e-5)
+        # With missing values, older scikit-learn misses the best split at times.
+        assert losses[0] <= losses[1] * (1 + 1e-5)
 
 
 @given(seeds, st.booleans())
+@example(20, True)
 def test_a_full_tree_gives_each_distinct_row_its_own_mean(seed, random_thresholds):
     rng = np.random.default_rng(seed)
     values = rng.choice(

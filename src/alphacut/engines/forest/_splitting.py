@@ -55,6 +55,7 @@ def find_split(
     n_features = len(work.order)
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
     n_drawn, is_swept = 0, False
+    is_random, may_split = rules.random_thresholds, False
     while best_slot < 0 and n_drawn < n_features:
         if n_drawn and not is_whole:
             break
@@ -75,7 +76,8 @@ def find_split(
             shares = _random_shares(state)
             if n_constant == QUAD:
                 continue
-            if rules.random_thresholds:
+            may_split = True
+            if is_random:
                 places = all_lanes(shares)
             else:
                 places = (load_lanes(work.lane_numbers, 0) + shares) * (1 / _COARSE)
@@ -89,6 +91,10 @@ def find_split(
                 best_span = lane(span, winner & 3)
             if len(node) == 2 and best_slot >= 0:
                 break
+        if is_random and may_split and best_slot < 0 and n_drawn >= n_features:
+            # One draw a feature can fall on the cut for missing values, in a node that
+            # has none. Several spread thresholds then find the real split.
+            is_random, n_drawn = False, 0
 
     if (
         best_span > _COARSE

@@ -8,7 +8,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Integral
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ from alphacut._errors import InputError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_SECONDS_A_WAIT = 0.2
 _own = threading.local()
 _count_cores = functools.cache(joblib.cpu_count)
 
@@ -67,6 +68,9 @@ def in_order(
                 if other >= index and futures[other].cancel():
                     futures[other] = Future()
                     futures[other].set_result(work(tasks[other]))
+            # A signal that comes just before an endless wait would go unnoticed.
+            while are_long and not wait([futures[index]], _SECONDS_A_WAIT).done:
+                pass
             yield futures.pop(index).result()
     finally:
         for future in futures.values():
