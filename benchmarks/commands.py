@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -91,7 +92,7 @@ def interrupts(n_rows):
     table, rows = write_table(n_rows), []
     for method in ("auto", "rrl", "grm-linear", "grm-mlp", "delin", "pop"):
         waits = []
-        for delay in (1.0, 3.0):
+        for delay in (0.5, 1.0, 3.0):
             with subprocess.Popen(
                 alphacut(f"fit {table} --method {method} -o stopped"),
                 stdout=subprocess.DEVNULL,
@@ -101,7 +102,7 @@ def interrupts(n_rows):
                 next(line for line in process.stderr if line.startswith(b"Labels:"))
                 time.sleep(delay)
                 process.send_signal(signal.SIGINT)
-                waited, status = timed(process.wait)
+                waited, status = timed(partial(process.wait, 60))
             waits += [waited] * (status == 130)
         rows.append({"method": method, "seconds to stop": max(waits, default=np.nan)})
     print_table(rows, 2)

@@ -85,7 +85,7 @@ for _command in (labels, fit, predict, audit, compare):
 def main() -> None:
     """Run the command line."""
     # Imports create many lasting objects. Searching them for cycles, again and
-    # again and then at exit, would be a quarter of a small job.
+    # again and then at exit, would slow a small job by a sixth.
     gc.set_threshold(100_000)
     try:
         app(prog_name="alphacut")

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
@@ -16,6 +15,7 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.engines._screen import Screen
+from alphacut.engines._threads import count_threads, in_order
 
 _PAIRS_AT_ONCE = 2**27
 _PAIRS_HELD = 2**20
@@ -88,9 +88,8 @@ class NeighborSearch:
                 advance()
                 return found
 
-            return Parallel(self._n_jobs, require="sharedmem")(
-                map(delayed(run), starts)
-            )
+            # joblib's threads outlive a Ctrl-C, and BLAS then hangs as Python exits.
+            return list(in_order(run, starts, count_threads(self._n_jobs, len(starts))))
 
 
 def sum_over(values: Floats, positions: Ints, weights: Floats | None = None) -> Floats:

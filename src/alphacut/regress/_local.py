@@ -4,7 +4,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.utils import gen_batches
 
 from alphacut._errors import InputError, check_choice
@@ -13,6 +12,7 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.engines._local_linear import DISCOUNTS, LocalRows
+from alphacut.engines._threads import count_threads, in_order
 from alphacut.labels import Intervals
 from alphacut.losses import interval_loss
 from alphacut.preprocessing import Standardizer
@@ -142,8 +142,8 @@ class LocalRegressor(IntervalRegressor):
             advance(len(exponent))
 
         with progress("Fitting local lines", len(queries)) as advance:
-            batches = gen_batches(len(queries), size)
-            Parallel(self.n_jobs, require="sharedmem")(map(delayed(answer), batches))
+            batches = list(gen_batches(len(queries), size))
+            list(in_order(answer, batches, count_threads(self.n_jobs, len(batches))))
         return predictions
 
     def _export(self) -> State:

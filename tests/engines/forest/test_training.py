@@ -12,10 +12,10 @@ from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from alphacut import InputError
+from alphacut.engines import _threads
 from alphacut.engines.forest import (
     Forest,
     ForestSettings,
-    _threads,
     bin_features,
     grow_classifier,
     grow_regressor,

@@ -9,8 +9,8 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._limits import check_size
 from alphacut._typing import Array, Bools, Floats
+from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._compiled import at, stage
-from alphacut.engines.forest._threads import count_threads, divide, in_order
 
 MAX_BINS = 2**15 - 1
 MISSING = -1

@@ -12,6 +12,7 @@ from alphacut._errors import InputError
 from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Ints
+from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._binning import dense
 from alphacut.engines.forest._predicting import (
     NO_LEAF,
@@ -21,7 +22,6 @@ from alphacut.engines.forest._predicting import (
     add_leaves,
     find_leaves,
 )
-from alphacut.engines.forest._threads import count_threads, divide, in_order
 
 _BLOCK_ROWS = 2048
 _BLOCK_CELLS = 2**21

@@ -12,13 +12,13 @@ from alphacut._limits import MAX_CLASSES, check_size
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
 from alphacut._weights import check_weights
+from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._binning import BinnedFeatures
 from alphacut.engines.forest._forest import Forest, concatenate, shares_of
 from alphacut.engines.forest._growing import grow_trees
 from alphacut.engines.forest._predicting import Trees
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels, FixedLabels
 from alphacut.engines.forest._settings import ForestSettings
-from alphacut.engines.forest._threads import count_threads, divide, in_order
 from alphacut.engines.forest._workspace import Rules, Table
 
 _DEFAULTS = ForestSettings()
