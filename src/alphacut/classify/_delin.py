@@ -53,9 +53,9 @@ class DELINClassifier(
     Attributes
     ----------
     n_components_ : int
-    components_ : ndarray of shape (n_components_, n_features)
+    components_ : ndarray of shape (n_components, n_features)
         Directions in the scaled features.
-    eigenvalues_ : ndarray of shape (n_components_,)
+    eigenvalues_ : ndarray of shape (n_components,)
         Between-class over within-class scatter, along each.
     n_rounds_ : int
 

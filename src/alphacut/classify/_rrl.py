@@ -57,7 +57,7 @@ class RRLClassifier(FuzzyClassifier):
 
     Attributes
     ----------
-    feature_importances_ : ndarray of shape (n_features_in_,)
+    feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the Gini impurity that the compiled trees removed.
     oob_proba_ : ndarray of shape (n_samples, n_classes)
         Out-of-bag probabilities; NaN in a row that no member left out.

@@ -71,7 +71,7 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
         listed only if it needs fewer. Up to 8 of the labels' degrees are tried.
     alpha_ : float
         The level of the subset in use.
-    support_ : ndarray of shape (n_features_in_,)
+    support_ : ndarray of shape (n_features,)
 
     Examples
     --------
