@@ -256,6 +256,7 @@ def test_a_cluster_gives_what_this_machine_does():
         ("pets.csv --label pet --method rrl --set n_estimators=many", "'many'"),
         ("pets.csv --label pet --method rrl --set n_estimators=0", "n_estimators"),
         ("pets.csv --label pet --sensitivity 0.9", "two classes"),
+        ("pets.csv --label pet --sensitivity 0.9 --no-score", "leave out --no-score"),
         ("pets.csv --label pet --jobs 0", "--jobs"),
         ("pets.csv --label pet --report model", "Two outputs"),
         ("pets.csv --label pet --report pets.csv", "also an input"),

@@ -1,10 +1,8 @@
 """`alphacut audit`: which labels were probably true, and how good the raters are."""
 
-from contextlib import ExitStack
-
 from alphacut.cli._console import note
 from alphacut.cli._labels import Output
-from alphacut.cli._options import Jobs, Report, Seed, check_outputs
+from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
 from alphacut.cli._table_options import TableArguments, reads_table
 
 
@@ -17,7 +15,6 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """Recover each row's label, and say which rows are most worth relabelling."""
-    from alphacut._atomic import replacing
     from alphacut.cli._summary import rater_lines, reading_lines, score_lines
     from alphacut.io._outputs import check_output
     from alphacut.io._write import write_table
@@ -39,14 +36,10 @@ def audit(
     sheet = review_sheet(read, recovery, answers_first=is_workbook)
 
     check_output(output, columns=sheet.columns)
-    with ExitStack() as outputs:
-        if report is not None:
-            from alphacut.report import write_report
-
-            if model is not None:
-                findings = _train.with_scores(findings, model, read, seed)
-                findings = _train.with_baseline(findings, read, seed, jobs or -1)
-            write_report(findings, outputs.enter_context(replacing(report)))
+    if report is not None and model is not None:
+        findings = _train.with_scores(findings, model, read, seed)
+        findings = _train.with_baseline(findings, read, seed, jobs or -1)
+    with writing_report(findings, report):
         if output is not None:
             write_table(sheet, output)
     if output is None:

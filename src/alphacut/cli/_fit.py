@@ -1,7 +1,7 @@
 """`alphacut fit`: train a model, and score it out of sample."""
 
 import json
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ import typer
 from alphacut._errors import InputError
 from alphacut.cli._cluster import SchedulerOption, load_dask
 from alphacut.cli._console import note, result
-from alphacut.cli._options import Jobs, Report, Seed, check_outputs
+from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
 from alphacut.cli._table_options import TableArguments, reads_table
 from alphacut.workflows._methods import METHODS
 
@@ -49,7 +49,6 @@ def fit(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Train a model, and print its out-of-sample score."""
-    from alphacut._atomic import replacing
     from alphacut.cli._summary import reading_lines, score_lines
     from alphacut.io._model_file import save
     from alphacut.workflows import _train
@@ -60,6 +59,10 @@ def fit(
     check_outputs([output, report], table.inputs)
     if positive is not None and sensitivity is None:
         raise InputError("--positive goes with --sensitivity; give both or neither.")
+    if sensitivity is not None and not score:
+        raise InputError(
+            "--sensitivity chooses its threshold on scored rows; leave out --no-score."
+        )
     read = table.read()
     note(*reading_lines(read))
     settings = dict(map(_parse_setting, setting or ()))
@@ -79,13 +82,10 @@ def fit(
     findings = replace(findings, facts={"Method": method})
     if sensitivity is not None:
         findings = _train.with_threshold(findings, model, read, case, sensitivity)
+    if report is not None:
+        findings = _train.with_baseline(findings, read, seed, jobs or -1)
 
-    with ExitStack() as outputs:
-        if report is not None:
-            from alphacut.report import write_report
-
-            findings = _train.with_baseline(findings, read, seed, jobs or -1)
-            write_report(findings, outputs.enter_context(replacing(report)))
+    with writing_report(findings, report):
         save(model, output)
     result(*score_lines(findings))
     note(f"Wrote {output}" + (f" and {report}." if report else "."))

@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from alphacut._errors import InputError
+
+if TYPE_CHECKING:
+    from alphacut.report import Findings
 
 Seed = Annotated[
     int,
@@ -30,3 +34,18 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> N
         check_output(path, inputs)
     if len({path.resolve() for path in named}) < len(named):
         raise InputError(f"Two outputs would both be {named[0]}; name another file.")
+
+
+@contextmanager
+def writing_report(findings: "Findings", report: Path | None) -> Iterator[None]:
+    """Write the page, if one is wanted, but keep it only if the block succeeds."""
+    from alphacut._atomic import replacing
+
+    if report is None:
+        yield
+        return
+    from alphacut.report import write_report
+
+    with replacing(report) as scratch:
+        write_report(findings, scratch)
+        yield

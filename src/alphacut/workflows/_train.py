@@ -15,10 +15,7 @@ from alphacut.report._findings import Findings
 from alphacut.workflows._baseline import TopLabelForest, baseline_name
 from alphacut.workflows._held_out import predict_held_out, score_held_out
 from alphacut.workflows._methods import kind_of
-from alphacut.workflows._recovery import (
-    Recovery,
-    recover_without_features,
-)
+from alphacut.workflows._recovery import Recovery, recover_without_features
 from alphacut.workflows._threshold import choose_threshold
 
 _logger = logging.getLogger("alphacut")
@@ -90,7 +87,7 @@ def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Find
 
 
 def with_baseline(findings: Findings, table: Table, seed: int, n_jobs: int) -> Findings:
-    """Add the first score of a forest on the top labels, over the same folds."""
+    """Add the first score of a forest on the top labels, from held-out folds."""
     if kind_of(table.labels) != "classes" or not findings.scores:
         return findings
     forest = TopLabelForest(random_state=seed, n_jobs=n_jobs)
