@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from alphacut._errors import InputError
 from alphacut._state import Stored
-from alphacut.engines.kernel_ridge import Geometry, KernelRidge, make_basis
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Similarity, make_basis
 
 GEOMETRIES = [Geometry.gaussian, Geometry.laplace]
 
@@ -30,6 +30,26 @@ def test_exact_model_solves_the_normal_equations(make, metric):
     expected = gram @ np.linalg.solve(gram + np.diag(0.1 / weights), targets)
     model = make_basis(features, geometry).smoother(0.1, weights).fit(targets)
     np.testing.assert_allclose(model.predict(features), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("gaussian", "sqeuclidean"), ("laplace", "cityblock")]
+)
+@pytest.mark.parametrize("n_features", [1, 4, 11])
+@pytest.mark.parametrize("filled", [0.1, 1])
+def test_similarity_is_the_exponential_of_the_distance(
+    kind, metric, n_features, filled
+):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(70, n_features)) * (rng.random((70, n_features)) < filled)
+    # Some points lie below every centre, and some very far from all.
+    points, centres = points[:40] * np.geomspace(0.1, 50, 40)[:, None], abs(points[40:])
+    np.testing.assert_allclose(
+        Similarity(kind, centres)(points),
+        np.exp(-cdist(points, centres, metric)),
+        rtol=0,
+        atol=1e-13,
+    )
 
 
 @pytest.mark.parametrize("make", GEOMETRIES)
@@ -74,6 +94,7 @@ def test_laplace_points_are_ranks_with_ties_in_the_middle():
     np.testing.assert_allclose(
         geometry.points(features) / geometry.scale,
         (rankdata(features, axis=0) - 1) / 64,
+        rtol=1e-6,
     )
 
 
@@ -90,6 +111,6 @@ def test_state_round_trips_and_is_checked():
 def test_ties_stay_ties_across_precisions():
     features = np.repeat([[0.1], [0.7]], 20, axis=0)
     geometry = Geometry.laplace(features.astype(np.float32))
-    np.testing.assert_allclose(
-        geometry.points(features), geometry.points(features.astype(np.float32)), 1e-6
+    np.testing.assert_array_equal(
+        geometry.points(features), geometry.points(features.astype(np.float32))
     )

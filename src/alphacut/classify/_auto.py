@@ -35,7 +35,7 @@ class AutoClassifier(FuzzyClassifier):
         Multiplies the classes' predicted probabilities. Recovered labels ignore it.
     random_state : int, RandomState or None
     n_jobs : int, optional
-        Threads for the forest. They do not change the result.
+        Threads for the forest and for prediction. They do not change the result.
 
     Attributes
     ----------

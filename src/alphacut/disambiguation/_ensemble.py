@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._blend import Blend
+from alphacut.engines._blas import threads_for
+from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest import Forest
 from alphacut.engines.kernel_ridge import KernelRidge
 from alphacut.preprocessing import Standardizer
 
 _MOST_SPARSE_COLUMNS = 1000
 _FARTHEST = 10
-_BLOCK_CELLS = 2**21
+_BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,26 @@ class Ensemble:
 
     def predict_proba(self, features: Any, n_jobs: int | None = None) -> Floats:
         """Return rows × classes probabilities."""
-        return self.blended(features, self.forest.predict(features, n_jobs=n_jobs))
+        votes = self.forest.predict(features, n_jobs=n_jobs)
+        return self.blended(features, votes, n_jobs)
 
-    def blended(self, features: Any, forest_output: Floats) -> Floats:
-        """Blend the kernels' predictions into the forest's, in place."""
-        widest = max(len(self.view.columns), forest_output.shape[1])
-        for rows in gen_batches(features.shape[0], max(1, _BLOCK_CELLS // widest)):
+    def blended(self, features: Any, votes: Floats, n_jobs: int | None) -> Floats:
+        """Blend the kernels' predictions into the forest's votes, in place."""
+
+        def blend(rows: slice) -> Floats:
             scaled = self.view.transform(features[rows])
             outputs = [kernel.predict(scaled) for kernel in self.kernels]
-            forest_output[rows] = self.blend.proba([*outputs, forest_output[rows]])
-        return forest_output
+            return self.blend.proba([*outputs, votes[rows]])
+
+        # The blocks are the same for any threads, and so is their rounding.
+        blocks = divide(len(votes), _BLOCK_ROWS, 1)
+        n_threads = count_threads(n_jobs, len(blocks))
+        with threads_for(0):
+            for rows, proba in zip(
+                blocks, in_order(blend, blocks, n_threads), strict=True
+            ):
+                votes[rows] = proba
+        return votes
 
     def pruned(self) -> "Ensemble":
         """Drop the kernels that the blend gives no weight."""

@@ -121,5 +121,7 @@ def _finish(
     ensemble = replace(early, forest=trees, blend=state.blend).pruned()
     predicted[core] = state.predicted
     for rows in members.batches(is_outside):
-        predicted[rows] = ensemble.blended(features[rows], predicted[rows])
+        predicted[rows] = ensemble.blended(
+            features[rows], predicted[rows], members.n_jobs
+        )
     return ensemble, predicted

@@ -7,7 +7,13 @@ import numpy as np
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._blend import Blend
 from alphacut.disambiguation._rounds import Reweighting
-from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_basis
+from alphacut.engines.kernel_ridge import (
+    Geometry,
+    KernelRidge,
+    Similarity,
+    Smoother,
+    make_basis,
+)
 
 _ROUNDS = 4
 # In nats; a smaller gain is as likely to be chance.
@@ -90,7 +96,7 @@ def _relevance(model: KernelRidge) -> Floats:
     """Return a Gaussian kernel model's mean squared slope along each feature."""
     landmarks = model.landmarks.astype(np.float32)
     probes = landmarks[:: -(-len(landmarks) // _PROBES)]
-    similarity = model.geometry.similarity(probes, landmarks)
+    similarity = Similarity("gaussian", landmarks)(probes)
     total = np.zeros(landmarks.shape[1])
     for column in model.coefficients.T.astype(np.float32):
         terms = similarity * column

@@ -9,6 +9,7 @@ from sklearn.utils import gen_batches
 from alphacut._typing import Floats, Ints
 from alphacut.engines.kernel_ridge._geometry import Geometry
 from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
+from alphacut.engines.kernel_ridge._similarity import Similarity
 from alphacut.engines.kernel_ridge._smoother import (
     ExactSmoother,
     LowRankSmoother,
@@ -94,9 +95,9 @@ class Landmarks:
         """Return the rows × rank design, from features of the training precision."""
         n_rows = features.shape[0]
         design = np.empty((n_rows, len(self._whitener)), self._whitener.dtype)
+        similarity = Similarity(self._geometry.kind, self._points)
         for rows in gen_batches(n_rows, BLOCK_ROWS):
-            points = self._geometry.points(features[rows])
-            design[rows] = self._geometry.similarity(points, self._points)
+            design[rows] = similarity(self._geometry.points(features[rows]))
         whiten(design, self._whitener)
         return design
 
@@ -142,9 +143,8 @@ class _WaveBasis(Basis):
         # Each frequency serves twice, as a cosine and as a sine.
         self._frequencies = np.repeat(spectrum, 2, axis=0)
         self._amplitude = shape[0] ** -0.5
-        self._design = self._geometry.similarity(
-            geometry.points(features), self._frequencies.astype(features.dtype)
-        )
+        waves = Similarity("waves", self._frequencies.astype(features.dtype))
+        self._design = waves(geometry.points(features))
         self._design *= self._amplitude
 
     def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
@@ -163,7 +163,7 @@ def _jitter(dtype: np.dtype) -> float:
 
 
 def _gram(geometry: Geometry, points: Floats) -> Floats:
-    gram = geometry.similarity(points, points)
+    gram = Similarity(geometry.kind, points)(points)
     np.fill_diagonal(gram, 1)
     return gram
 

@@ -7,53 +7,36 @@ import numpy as np
 from alphacut._jit import kernel
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
+from alphacut.engines.kernel_ridge._similarity import Similarity
 
 _QUANTILES = 65
 _SAMPLE_ROWS = 5000
 _DISTANCE_ROWS = 300
 
 
-@kernel(fastmath=True)
-def _city_block(points: Floats, columns: Floats, distances: Floats) -> None:
-    # Four features a pass, so that the running sums are stored less often.
-    n_features = points.shape[1]
-    whole = n_features - n_features % 4
-    for row in range(len(points)):
-        total = distances[row]
-        for j in range(0, whole, 4):
-            a, b = points[row, j], points[row, j + 1]
-            c, d = points[row, j + 2], points[row, j + 3]
-            for i in range(len(total)):
-                total[i] += (
-                    abs(a - columns[j, i])
-                    + abs(b - columns[j + 1, i])
-                    + abs(c - columns[j + 2, i])
-                    + abs(d - columns[j + 3, i])
-                )
-        for j in range(whole, n_features):
-            a = points[row, j]
-            for i in range(len(total)):
-                total[i] += abs(a - columns[j, i])
-
-
 @kernel
 def _ranks(features: Floats, quantiles: Floats, ranks: Floats) -> None:
     last = quantiles.shape[1] - 1
-    for row in range(len(features)):
+    # A few rows at a time, so that both they and a column's knots stay in the cache.
+    for first in range(0, len(features), 64):
         for column in range(len(quantiles)):
-            # Knots are rounded alike, so that ties stay ties in either precision.
-            knots, value = quantiles[column], np.float32(features[row, column])
-            below = np.searchsorted(knots, value)
-            if below > last:
-                rank = float(last)
-            elif knots[below] == value:
-                rank = (below + np.searchsorted(knots, value, side="right") - 1) / 2
-            elif below == 0:
-                rank = 0.0
-            else:
-                step = knots[below] - knots[below - 1]
-                rank = below - (knots[below] - value) / step
-            ranks[row, column] = rank / last
+            knots = quantiles[column]
+            for row in range(first, min(first + 64, len(features))):
+                # Knots are rounded alike, so that ties stay ties in either precision.
+                value = np.float32(features[row, column])
+                # Counting has no branch to mispredict, and so beats bisection.
+                below = reached = 0
+                for place in range(len(knots)):
+                    below += knots[place] < value
+                    reached += knots[place] <= value
+                if below < reached:
+                    rank = (below + reached - 1) / 2
+                elif below == 0 or below > last:
+                    rank = float(min(below, last))
+                else:
+                    step = knots[below] - knots[below - 1]
+                    rank = below - (knots[below] - value) / step
+                ranks[row, column] = rank / last
 
 
 @dataclass(frozen=True)
@@ -64,7 +47,7 @@ class Geometry:
     ----------
     kind : {"gaussian", "laplace", "waves"}
         exp(-squared Euclidean distance), exp(-city-block distance), or the cosine of
-        the inner product with a frequency, which `Waves` uses in place of a row.
+        the inner product with a frequency, which then takes the place of a row.
     scale : ndarray of shape (n_features,)
         Multiplies each feature.
     quantiles : ndarray of shape (n_features, n_knots) or None
@@ -92,7 +75,7 @@ class Geometry:
     def sized(self, features: Floats, width: float) -> "Geometry":
         """Rescale so that the kernel's width is a multiple of the mean distance."""
         points = self.points(_spaced(features, _DISTANCE_ROWS).astype(np.float64))
-        distances = self._distances(points, points)
+        distances = Similarity(self.kind, points).distances(points)
         if self.kind == "gaussian":
             distances = np.sqrt(2 * distances)
         typical = distances.mean()
@@ -103,35 +86,12 @@ class Geometry:
     def points(self, features: Floats) -> Floats:
         """Map finite features to points, keeping their precision."""
         if self.quantiles is None:
-            points = features * self.scale.astype(features.dtype)
-        else:
-            points = np.empty(features.shape, features.dtype)
-            _ranks(np.require(features, None, ["C", "W"]), self.quantiles, points)
-            points *= self.scale
-        return points
-
-    def similarity(self, points: Floats, others: Floats) -> Floats:
-        """Return the kernel between two sets of points of one precision."""
-        if self.kind == "waves":
-            angles = points @ others.T
-            angles[:, 1::2] -= np.pi / 2
-            return np.cos(angles, out=angles)
-        exponent = self._distances(points, others)
-        # Anything smaller becomes subnormal in products, which are then very slow.
-        np.minimum(exponent, 18 if exponent.itemsize == 4 else 150, out=exponent)
-        np.negative(exponent, out=exponent)
-        return np.exp(exponent, out=exponent)
-
-    def _distances(self, points: Floats, others: Floats) -> Floats:
-        if self.kind == "laplace":
-            distances = np.zeros((len(points), len(others)), points.dtype)
-            columns = np.array(others.T, order="C")
-            _city_block(np.ascontiguousarray(points), columns, distances)
-            return distances
-        distances = points @ (-2 * others.T)
-        distances += np.einsum("ij,ij->i", points, points)[:, None]
-        distances += np.einsum("ij,ij->i", others, others)
-        return np.maximum(distances, 0, out=distances)
+            return features * self.scale.astype(features.dtype)
+        # Single precision throughout, so that a tie with a landmark stays one.
+        points = np.empty(features.shape, np.float32)
+        _ranks(np.require(features, None, ["C", "W"]), self.quantiles, points)
+        points *= self.scale
+        return points.astype(features.dtype, copy=False)
 
     def to_state(self) -> State:
         """Return what a model file stores."""

@@ -1,15 +1,17 @@
 """A fitted kernel ridge model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines.kernel_ridge._geometry import Geometry
+from alphacut.engines.kernel_ridge._similarity import Similarity
 
-BLOCK_ROWS = 1024
+# So many rows of a kernel matrix stay in the cache.
+BLOCK_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,18 @@ class KernelRidge:
     coefficients: Floats
     intercept: Floats
 
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return Similarity(self.geometry.kind, self.landmarks)
+
     def predict(self, features: Floats) -> Floats:
         """Return rows × outputs predictions from finite features."""
         predictions = np.empty((features.shape[0], len(self.intercept)))
-        for rows in gen_batches(features.shape[0], BLOCK_ROWS):
+        for first in range(0, len(predictions), BLOCK_ROWS):
+            rows = slice(first, first + BLOCK_ROWS)
             points = self.geometry.points(features[rows].astype(np.float64))
-            similarity = self.geometry.similarity(points, self.landmarks)
-            predictions[rows] = similarity @ self.coefficients + self.intercept
-        return predictions
+            predictions[rows] = self._similarity(points) @ self.coefficients
+        return predictions + self.intercept
 
     def to_state(self) -> State:
         """Return what a model file stores."""

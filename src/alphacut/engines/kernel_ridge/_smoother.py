@@ -12,10 +12,11 @@ from scipy import linalg
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
-from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
+from alphacut.engines.kernel_ridge._model import KernelRidge
 
 # The intercept is all but free; this keeps it defined when no other row is left.
 INTERCEPT_PENALTY = 1e-3
+_BLOCK_ROWS = 8192
 
 ModelMaker = Callable[[Floats, Floats], KernelRidge]
 
@@ -85,7 +86,7 @@ class LowRankSmoother(Smoother):
         factor[:, rank] = 1
         factor *= self._root
         system = np.diag(np.append(np.ones(rank), INTERCEPT_PENALTY))
-        for block in gen_batches(n_rows, 8 * BLOCK_ROWS):
+        for block in gen_batches(n_rows, _BLOCK_ROWS):
             system += factor[block].T @ factor[block]
         self._whitener = whitener(system).astype(design.dtype)
         whiten(factor, self._whitener)
@@ -93,7 +94,7 @@ class LowRankSmoother(Smoother):
         self._blocks, self._large = [], []
         for rows in _equal_groups(groups, n_rows):
             size = rows.shape[1]
-            for batch in gen_batches(len(rows), max(1, 8 * BLOCK_ROWS // size)):
+            for batch in gen_batches(len(rows), max(1, _BLOCK_ROWS // size)):
                 part = factor[rows[batch]]
                 if size <= rank:
                     block = np.eye(size, dtype=part.dtype) - part @ part.mT
@@ -129,7 +130,7 @@ def whitener(system: Floats) -> Floats:
 def whiten(rows: Floats, lower: Floats) -> None:
     """Multiply C-ordered rows by a lower triangle's transpose, in place."""
     multiply = linalg.get_blas_funcs("trmm", [rows])
-    for block in gen_batches(len(rows), 8 * BLOCK_ROWS):
+    for block in gen_batches(len(rows), _BLOCK_ROWS):
         multiply(1, lower, rows[block].T, lower=True, overwrite_b=True)
 
 

@@ -1,0 +1,98 @@
+"""A kernel's values between any points and a fixed set of them.
+
+Both distances are a term for each point, less twice what the two have in common:
+|a - b|² = a² + b² - 2ab, and |a - b| = a + b - 2 min(a, b).
+"""
+
+import numpy as np
+
+from alphacut._jit import kernel
+from alphacut._typing import Floats
+
+
+class Similarity:
+    """Compares points with `centres`, which are prepared once.
+
+    Parameters
+    ----------
+    kind : {"gaussian", "laplace", "waves"}
+        As in `Geometry`.
+    centres : ndarray of shape (n_centres, n_features)
+        Points must have the same precision.
+    """
+
+    def __init__(self, kind: str, centres: Floats) -> None:
+        self._kind, self._columns = kind, centres.T
+        if kind == "laplace":
+            self._lowest = centres.min(axis=0, initial=np.inf)
+            self._columns = np.subtract(centres.T, self._lowest[:, None], order="C")
+            self._terms = self._columns.sum(axis=0)
+        else:
+            self._terms = np.einsum("ij,ij->i", centres, centres)
+
+    def __call__(self, points: Floats) -> Floats:
+        """Return the points × centres kernel."""
+        common, terms = self._parts(points)
+        if self._kind == "waves":
+            common[:, 1::2] -= np.pi / 2
+            return np.cos(common, out=common)
+        # Anything smaller becomes subnormal in products, which are then very slow.
+        _decay(common, terms, self._terms, 18.0 if common.itemsize == 4 else 36.0)
+        return common
+
+    def distances(self, points: Floats) -> Floats:
+        """Return the kernel's exponents, negated."""
+        common, terms = self._parts(points)
+        return np.maximum(terms[:, None] + self._terms - 2 * common, 0)
+
+    def _parts(self, points: Floats) -> tuple[Floats, Floats]:
+        if self._kind != "laplace":
+            return points @ self._columns, np.einsum("ij,ij->i", points, points)
+        raised = np.subtract(points, self._lowest, order="C")
+        common = np.zeros((len(points), len(self._terms)), points.dtype)
+        _add_minima(raised, self._columns, common)
+        return common, np.abs(raised, out=raised).sum(axis=1)
+
+
+@kernel(fastmath=True)
+def _add_minima(points: Floats, columns: Floats, totals: Floats) -> None:
+    """Add min(a, b) wherever a is positive, which few one-hot or sparse cells are."""
+    places = np.zeros(len(columns) + 4, np.intp)
+    values = np.empty(len(columns) + 4, points.dtype)
+    for row in range(len(points)):
+        count = 0
+        for place, value in enumerate(points[row]):
+            places[count], values[count] = place, value
+            count += value > 0
+        values[count : count + 4] = 0
+        total = totals[row]
+        # Four features a pass, so that the running sums are stored less often.
+        for at in range(0, count, 4):
+            a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
+            first, second = columns[places[at]], columns[places[at + 1]]
+            third, fourth = columns[places[at + 2]], columns[places[at + 3]]
+            for i in range(len(total)):
+                total[i] += (
+                    min(a, first[i])
+                    + min(b, second[i])
+                    + min(c, third[i])
+                    + min(d, fourth[i])
+                )
+
+
+@kernel(fastmath=True)
+def _decay(common: Floats, terms: Floats, others: Floats, farthest: float) -> None:
+    """Turn what points have in common into exp(-distance), to within 1e-13.
+
+    The library's exp takes one double at a time; a series in -distance / 64, squared
+    six times, runs on whole vectors.
+    """
+    for row in range(len(common)):
+        line, term = common[row], np.float64(terms[row])
+        for i in range(len(line)):
+            x = min(max(term + others[i] - 2 * line[i], 0.0), farthest) / -64
+            tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x / 5040))
+            value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))
+            for _ in range(6):
+                value *= value
+            line[i] = value
