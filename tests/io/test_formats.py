@@ -10,7 +10,7 @@ import xlsxwriter
 from scipy import sparse
 
 from alphacut import InputError, read_table
-from alphacut.io import _excel
+from alphacut.io import _xlsx
 
 FRAME = pd.DataFrame(
     {
@@ -140,7 +140,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
         read_table(tmp_path / "t.xlsx", label="y")
     with zipfile.ZipFile(tmp_path / "t.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(2**21))
-    monkeypatch.setattr(_excel, "MAX_WORKBOOK_BYTES", 2**20)
+    monkeypatch.setattr(_xlsx, "MAX_WORKBOOK_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
         read_table(tmp_path / "t.xlsx", label="y")
 
@@ -156,3 +156,44 @@ def test_partial_label_mat(tmp_path, kind):
     np.testing.assert_array_equal(table.features, data)
     np.testing.assert_array_equal(table.labels.degrees, sets.T)
     np.testing.assert_array_equal(table.truth.degrees, truth.T)
+
+
+def formatted_workbook(path, columns):
+    """Write a second sheet, from each column's display format and cells."""
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("notes").write(
+            1, 0, 7, book.add_format({"num_format": "00"})
+        )
+        sheet = book.add_worksheet("data")
+        for index, (name, (shown, cells)) in enumerate(columns.items()):
+            style = book.add_format({"num_format": shown})
+            sheet.write_column(0, index, [name, *cells], style)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("shown", "ids"),
+    [
+        ("000", ["007", "012", "1234"]),
+        ('"P-"0000;@', ["P-0007", "P-0012", "P-1234"]),
+        (r"[Blue]00\-0", ["00-7", "01-2", "123-4"]),
+        ("#,##0.00", ["7", "12", "1234"]),
+        ("General", ["7", "12", "1234"]),
+    ],
+)
+def test_codes_are_read_as_the_workbook_shows_them(tmp_path, write, shown, ids):
+    columns = {"id": (shown, [7, 12, 1234]), "kg": ("00", [1, 2.5, -3])}
+    path = formatted_workbook(tmp_path / "t.xlsx", columns)
+    answers = write("id,rater,label\n" + "".join(f"{i},a,c{i}\n" for i in ids[::-1]))
+    table = read_table(path, ratings=answers, sheet="data")
+    assert table.ids.tolist() == ids
+    assert table.labels.to_fuzzy().to_text() == [f"c{i}" for i in ids]
+    assert table.features.kg.tolist() == [1, 2.5, -3]
+    assert read_table(path, label="id").labels.to_text() == ids
+
+
+def test_a_percentage_among_typed_ones_has_their_scale(tmp_path):
+    columns = {"x": ("0%", [0.5, 0.07]), "y": ("0.0%", ["3%-7%", 0.07])}
+    table = read_table(formatted_workbook(tmp_path / "t.xlsx", columns), interval="y")
+    assert table.labels.to_text() == ["3..7", "7"]
+    assert table.features.x.tolist() == [0.5, 0.07]

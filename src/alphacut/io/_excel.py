@@ -1,9 +1,11 @@
 """Excel workbooks."""
 
-import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
-from typing import IO, Any
+from contextlib import ExitStack
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +16,7 @@ from alphacut.io._files import File
 from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import Batch, PlainNumbers, Source, column_of, counted
-
-MAX_WORKBOOK_BYTES = 2**29
-MAX_SHEET_CELLS = 20_000_000
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]{1,9})(\d{1,12})["'][^>/]*>""")
+from alphacut.io._xlsx import check_size, write_as_shown
 
 
 class ExcelSource(Source):
@@ -28,15 +27,8 @@ class ExcelSource(Source):
     ) -> None:
         super().__init__(file.name)
         try:
-            if zipfile.is_zipfile(file.path):
-                self._check_size(file)
-            with file.path.open("rb") as stream:
-                book = CalamineWorkbook.from_filelike(stream)
-            self.n_sheets = len(book.sheet_names)
-            title = self._choose_sheet(book, options.sheet, wanted)
-            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-            rows = sheet.to_python(skip_empty_area=False)
-        except (CalamineError, zipfile.BadZipFile) as error:
+            title, rows, merged = self._read(file, options.sheet, wanted)
+        except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
             raise InputError(
                 f"{self.name} is not a readable workbook ({error}). Save it again, "
                 "with no password."
@@ -46,7 +38,7 @@ class ExcelSource(Source):
         index = find_header(rows[:ROWS_SEARCHED], wanted)
         if _has_cells(rows[:index]):
             self.note(f"Took row {index + 1} of {self.name} as the header.")
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        for (top, left), (bottom, right) in merged:
             # A cell merged over several rows of data holds for each of them.
             if top > index and left == right and left < len(rows[0]):
                 for row in rows[top + 1 : bottom + 1]:
@@ -59,6 +51,29 @@ class ExcelSource(Source):
 
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         yield self._batch
+
+    def _read(
+        self, file: File, stated: str | None, wanted: Collection[str]
+    ) -> tuple[str, list[list[Any]], list[Any]]:
+        """Give the sheet's title, its rows, and the corners of its merged cells."""
+        with ExitStack() as stack:
+            archive = None
+            if zipfile.is_zipfile(file.path):
+                archive = stack.enter_context(zipfile.ZipFile(file.path))
+                if n_errors := check_size(archive, self.name):
+                    self.note(
+                        f"{self.name} has {counted(n_errors, 'formula error')}, such "
+                        "as #DIV/0! or #N/A, read as blank."
+                    )
+            with file.path.open("rb") as stream:
+                book = CalamineWorkbook.from_filelike(stream)
+            self.n_sheets = len(book.sheet_names)
+            title = self._choose_sheet(book, stated, wanted)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+            rows = sheet.to_python(skip_empty_area=False)
+            if archive:
+                write_as_shown(archive, title, rows)
+        return title, rows, sheet.merged_cell_ranges or []
 
     def _choose_sheet(
         self, book: Any, stated: str | None, wanted: Collection[str]
@@ -95,46 +110,6 @@ class ExcelSource(Source):
         if len(scores) > 1:
             self.note(f"Read sheet {best[0]!r} of {self.name}.")
         return best[0]
-
-    def _check_size(self, file: File) -> None:
-        with zipfile.ZipFile(file.path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(
-                    f"{self.name} unpacks to more than {MAX_WORKBOOK_BYTES >> 20:,} "
-                    "MiB. Save the table as CSV or Parquet."
-                )
-            for name in archive.namelist():
-                if "worksheets/" in name and name.endswith(".xml"):
-                    with archive.open(name) as part:
-                        self._check_extent(part)
-
-    def _check_extent(self, part: IO[bytes]) -> None:
-        """Refuse a far-off cell, for which the parser would allocate the whole grid."""
-        width = height = n_errors = 0
-        tail = b""
-        while chunk := part.read(2**22):
-            text, _, tail = (tail + chunk).rpartition(b"<")
-            tail = tail[-1000:]
-            n_errors += text.count(b' t="e"')
-            if cells := _FILLED_CELL.findall(text):
-                letters, numbers = map(set, zip(*cells, strict=True))
-                width = max(width, *map(_column_number, letters))
-                height = max(height, *map(int, numbers))
-            if width * height > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet of {self.name} spans {height:,} rows by {width:,} "
-                    f"columns; the limit is {MAX_SHEET_CELLS:,} cells. Delete stray "
-                    "cells, or save the table as CSV."
-                )
-        if n_errors:
-            self.note(
-                f"{self.name} has {counted(n_errors, 'formula error')}, such as "
-                "#DIV/0! or #N/A, read as blank."
-            )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**i for i, code in enumerate(reversed(letters)))
 
 
 def _has_cells(rows: list[Any]) -> bool:
