@@ -124,3 +124,27 @@ def test_a_frame_keeps_its_named_index_as_the_id():
     assert (table.ids.name, table.labels.to_text()) == ("case_id", ["a|b", "c"])
     table.features.loc[0, "x"] = 9
     assert frame.x[0] == 0.5
+
+
+def test_slips_in_rankings_are_merged_as_in_classes(read):
+    text = "y,t\n" + "cat>dog>red fox,\n" * 20 + "Dog>CAT=red\u00a0fox,Cat>DOG\n"
+    table = read(text, ranking="y", truth="t")
+    assert table.labels.to_text()[-1] == "dog>cat=red fox"
+    assert table.truth.to_text()[-1] == "cat>dog"
+    assert "'Dog' as 'dog'" in table.notes[0]
+    with pytest.raises(InputError, match=r"line 22.*ranks 'cat' twice"):
+        read(text.replace("CAT", "cat>cat"), ranking="y")
+
+
+def test_common_spellings_in_rankings_need_a_choice(read):
+    text = "y\n" + "a>b\nA>b\n" * 9
+    with pytest.raises(InputError, match=r"line 2.*--case merge"):
+        read(text, ranking="y")
+    assert read(text, ranking="y", case="keep").labels.shape == (18, 3)
+    assert read(text, ranking="y", case="merge").labels.shape == (18, 2)
+    assert read(text + "a>A\n", ranking="y").labels.shape == (19, 3)
+
+
+def test_a_spreadsheets_error_is_no_ranked_label(read):
+    with pytest.raises(InputError, match=r"line 3.*spreadsheet's error"):
+        read("y\na>b\n#REF!\n", ranking="y")

@@ -5,17 +5,19 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from alphacut._errors import InputError, RowError, listed, suggest
+from alphacut._errors import InputError, listed, suggest
 from alphacut.io._class_spellings import Cell, Speller
 from alphacut.io._non_classes import check_name_count, refuse_non_classes
 from alphacut.io._options import ReadOptions
-from alphacut.labels._names import first_row
+from alphacut.labels._names import first_row, read_each
+from alphacut.labels._ranking_notation import Mentions, told_apart
 from alphacut.preprocessing._cells import (
     NA_WORDS,
     Text,
@@ -27,7 +29,15 @@ from alphacut.preprocessing._cells import (
 
 # These may be a class: not applicable, the null allele, a negative result.
 _MAYBE_MISSING = {"na", "n/a", "n.a.", "n.a", "null", "nat", "-", "--", "–", "—", "."}
-_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
+_SPREADSHEET_ERRORS = {
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NAME?",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+}
 
 
 @dataclass
@@ -73,23 +83,31 @@ class ClassCells:
             refuse_non_classes(distinct, codes, self.options.literal)
         texts = distinct.to_pylist()
         signed = any(text.startswith("+") for text in texts)
-        values: list[Cell] = []
-        for text in texts:
-            try:
-                if self._is_blank(text, optional, signed):
-                    values.append(None)
-                elif self.options.literal or text in self._declared:
-                    values.append(text)
-                else:
-                    values.append(_unpack(text, ticks))
-            except InputError as error:
-                raise RowError(first_row(codes, len(values)), str(error)) from None
+
+        def read(text: str) -> Cell:
+            if self._is_blank(text, optional, signed):
+                return None
+            is_name = self.options.literal or text in self._declared
+            return text if is_name else _unpack(text, ticks)
+
+        values = read_each(read, texts, lambda code: first_row(codes, code))
         values = self._speller.respell(values, codes)
+        self._note_spellings()
+        recode, tidied = pd.factorize(np.fromiter([*values, None], object))
+        return pd.Categorical.from_codes(recode[codes], pd.Index(tidied, object))
+
+    def tidy_rankings(self, found: Mentions) -> Mentions:
+        """Give each ranked label one spelling."""
+        read_each(_refuse_spreadsheet_error, found.names, found.first_row)
+        self._speller.declared |= told_apart(found, list(map(fold, found.names)))
+        self._speller.choose(found.names, found.name, found.cell, found.codes)
+        self._note_spellings()
+        return found.renamed(self._speller.changed)
+
+    def _note_spellings(self) -> None:
         changed = self._speller.changed.items()
         if pairs := [f"{a!r} as {b!r}" for a, b in changed if whole_number(a) != b]:
             self.note(f"Read {', '.join(pairs[:8])}{' and more' * (len(pairs) > 8)}.")
-        recode, tidied = pd.factorize(np.fromiter([*values, None], object))
-        return pd.Categorical.from_codes(recode[codes], pd.Index(tidied, object))
 
     def explain(self, classes: Iterable[Any]) -> None:
         """Note the names read as sets, and classes that may be typing slips."""
@@ -106,10 +124,7 @@ class ClassCells:
     def _is_blank(self, text: str, optional: bool, signed: bool) -> bool:
         if self._missing and fold(text) in self._missing:
             return True
-        if _SPREADSHEET_ERROR.fullmatch(text):
-            raise InputError(
-                f"{text!r} is a spreadsheet's error. Correct it, or use --missing."
-            )
+        _refuse_spreadsheet_error(text)
         word = text.lower()
         if word not in NA_WORDS and word not in _MAYBE_MISSING:
             return False
@@ -127,6 +142,13 @@ class ClassCells:
                 )
             self.note(f"Read the label {text!r} as missing; see --not-missing.")
         return True
+
+
+def _refuse_spreadsheet_error(text: str) -> None:
+    if text in _SPREADSHEET_ERRORS:
+        raise InputError(
+            f"{text!r} is a spreadsheet's error. Correct it, or use --missing."
+        )
 
 
 def _unpack(text: str, ticks: bool) -> Cell:
@@ -158,11 +180,12 @@ def _unpack(text: str, ticks: bool) -> Cell:
 
 def literal_value(text: str) -> Any:
     """Read a list or mapping as JSON or Python writes it; other text gives None."""
-    # NumPy prints its arrays without commas, which Python would read as one string.
-    for parse in (json.loads, lambda t: ast.literal_eval(re.sub(r"'\s+'", "', '", t))):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with (
+        suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        # NumPy prints its arrays without commas, which Python would read as one string.
+        return ast.literal_eval(re.sub(r"'\s+'", "', '", text))
     return None

@@ -1,8 +1,7 @@
 """Giving each class one spelling, wherever its name stands in a cell."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,12 +10,12 @@ from alphacut._errors import RowError, listed
 from alphacut._typing import Ints
 from alphacut.io._options import ReadOptions
 from alphacut.labels._names import first_row
+from alphacut.labels._terms import split_terms
 from alphacut.preprocessing._cells import fold, is_slip, variant_spellings, whole_number
 
 # Notation, names taken literally, or a blank.
 Cell = str | tuple[str, ...] | None
 
-_DEGREE = re.compile(r"\s*[\d.,]+(?:[eE]-\d+)?\s*%?")
 _JOINTS = re.compile(
     r"(?i)(^not\s+|,?\s+or\s+|\s*(?:\.\.|[<>]=?|[≤≥,;/–-]|\sto\s)\s*|\+$|\?$)"
 )
@@ -28,38 +27,69 @@ class Speller:
 
     options: ReadOptions
     declared: set[str]
-    # Filled by `respell`: rows by final name, and the new spelling of each other one.
+    # Filled by `choose`: rows by final name, and the new spelling of each other one.
     counts: Counter[str] = field(default_factory=Counter)
     changed: dict[str, str] = field(default_factory=dict)
 
     def respell(self, cells: list[Cell], codes: Ints) -> list[Cell]:
         """Respell a column's distinct cells; `codes` gives each row's."""
-        rows = np.bincount(codes + 1, minlength=len(cells) + 1)[1:].tolist()
+        options = self.options
+        terms = split_terms(
+            [cell or () for cell in cells],
+            self.declared,
+            options.literal,
+            options.separator,
+        )
+        names = [term.name for term in terms.distinct]
+        self.choose(names, terms.code, terms.cell, codes, parts=not options.literal)
+        is_changed = np.array([name in self.changed for name in names], bool)
+        uses = np.isin(terms.cell, terms.cell[is_changed[terms.code]])
+        texts = defaultdict(list)
+        for cell, code, text in zip(
+            terms.cell[uses].tolist(),
+            terms.code[uses].tolist(),
+            terms.text.filter(uses).to_pylist(),
+            strict=True,
+        ):
+            name = names[code]
+            texts[cell].append(text.replace(name, self.changed.get(name, name), 1))
+        cells = cells.copy()
+        for cell, parts in texts.items():
+            cells[cell] = (
+                tuple(parts) if isinstance(cells[cell], tuple) else "|".join(parts)
+            )
+        return cells
+
+    def choose(
+        self, names: list[str], name: Ints, cell: Ints, codes: Ints, parts: bool = False
+    ) -> None:
+        """Choose the spellings, given each use of a name and each row's cell.
+
+        With `parts`, a name such as `Cat or Dog` may hold others.
+        """
+        rows = np.bincount(codes + 1)[cell + 1]
         counts: Counter[str] = Counter()
-        first: dict[str, int] = {}
-        for code, cell in enumerate(cells):
-            for name in map(self._name, self._terms(cell)):
-                counts[name] += rows[code]
-                first.setdefault(name, code)
+        for text, count in zip(names, np.bincount(name, rows).tolist(), strict=True):
+            counts[text] += int(count)
         usual = {name: name for name in counts}
         declared = Counter(map(fold, self.declared))
-        for names in variant_spellings(counts):
-            if fold(names[0]) not in declared:
-                usual |= self._merged(names, counts, first_row(codes, first[names[1]]))
+        for variants in variant_spellings(counts):
+            if fold(variants[0]) not in declared:
+                row = first_row(codes, cell[first_row(name, names.index(variants[1]))])
+                usual |= self._merged(variants, counts, row)
         only = {fold(name): name for name in self.declared if declared[fold(name)] == 1}
-        for name in counts.keys() - self.declared:
-            new = only.get(fold(name), usual[name])
-            if self.options.case != "keep" or whole_number(name) == new:
-                usual[name] = new
-        if not self.options.literal and self.options.case != "keep":
+        for text in counts.keys() - self.declared:
+            new = only.get(fold(text), usual[text])
+            if self.options.case != "keep" or whole_number(text) == new:
+                usual[text] = new
+        if parts and self.options.case != "keep":
             known = {*usual.values(), *self.declared}
-            by_key = {fold(name): name for name in known}
-            for name in counts.keys() - self.declared:
-                usual[name] = _respell_parts(usual[name], known, by_key)
-        for name, count in counts.items():
-            self.counts[usual[name]] += count
-        self.changed = {name: new for name, new in usual.items() if name != new}
-        return list(map(self._respelled, cells)) if self.changed else cells
+            by_key = {fold(text): text for text in known}
+            for text in counts.keys() - self.declared:
+                usual[text] = _respell_parts(usual[text], known, by_key)
+        for text, count in counts.items():
+            self.counts[usual[text]] += count
+        self.changed = {text: new for text, new in usual.items() if text != new}
 
     def _merged(
         self, names: list[str], counts: Counter[str], row: int
@@ -80,28 +110,6 @@ class Speller:
                     "keep to keep them apart.",
                 )
         return merged
-
-    def _terms(self, cell: Cell) -> Iterable[str]:
-        if cell is None or isinstance(cell, tuple):
-            return cell or ()
-        if self.options.literal or cell in self.declared:
-            return [cell]
-        return cell.replace(self.options.separator or "|", "|").split("|")
-
-    def _name(self, term: str) -> str:
-        if self.options.literal or term in self.declared:
-            return term
-        name = term.strip().removeprefix("!")
-        stem, colon, number = name.rpartition(":")
-        return (stem if colon and _DEGREE.fullmatch(number) else name).strip()
-
-    def _respelled(self, cell: Cell) -> Cell:
-        terms = [
-            term.replace(name, self.changed.get(name, name), 1)
-            for term in self._terms(cell)
-            for name in [self._name(term)]
-        ]
-        return tuple(terms) if isinstance(cell, tuple) else cell and "|".join(terms)
 
 
 def _respell_parts(name: str, known: set[str], by_key: dict[str, str]) -> str:

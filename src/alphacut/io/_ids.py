@@ -1,5 +1,7 @@
 """Joining rows by id."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -7,7 +9,7 @@ from alphacut._errors import listed
 from alphacut._typing import Ints
 from alphacut.io._sheet import Sheet
 from alphacut.io._source import counted
-from alphacut.preprocessing._cells import Text, is_filled, matches
+from alphacut.preprocessing._cells import Text, is_filled, matches, without
 
 _POINT_ZERO = r"^(-?\d+)[.,]0$"
 
@@ -17,6 +19,11 @@ def id_keys(cells: Text) -> Text:
     if not matches(cells, _POINT_ZERO).any():
         return cells
     return pc.replace_substring_regex(cells, _POINT_ZERO, r"\1")
+
+
+def group_keys(cells: Text, missing: Iterable[str]) -> Text:
+    """Give groups as they are compared: as ids, in any letter case."""
+    return pc.utf8_lower(id_keys(without(cells, missing)))
 
 
 def positions_in(keys: Text, among: Text) -> Ints:

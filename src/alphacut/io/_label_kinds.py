@@ -10,7 +10,7 @@ import pandas as pd
 from alphacut._errors import InputError, RowError, listed
 from alphacut.io._class_cells import ClassCells, literal_value
 from alphacut.io._confidence import read_confidence
-from alphacut.io._options import ReadOptions, flag
+from alphacut.io._options import flag
 from alphacut.io._ratings import share_of, wide_ratings
 from alphacut.io._roles import LabelColumns
 from alphacut.io._sheet import Sheet
@@ -18,6 +18,7 @@ from alphacut.io._source import counted
 from alphacut.labels._convert import from_degrees_or_probabilities
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._intervals import Intervals
+from alphacut.labels._ranking_notation import split_rankings
 from alphacut.labels._rankings import Rankings
 from alphacut.labels._ratings import Ratings
 from alphacut.labels._transforms import discount
@@ -50,7 +51,7 @@ def read_labels(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Label
             case "lower":
                 return Intervals(*map(sheet.numbers, names))
             case "ranking":
-                return _rankings(sheet, names[0], options, cells.classes or None)
+                return _rankings(sheet, names[0], cells)
         ranks = _matrix(sheet, names, options.positions)
         return Rankings(ranks, ranks.columns.tolist(), top_k=options.top_k)
 
@@ -61,7 +62,9 @@ def read_truth(sheet: Sheet, column: str, like: Labels, cells: ClassCells) -> La
         if isinstance(like, Intervals):
             return _intervals(sheet, column)
         if isinstance(like, Rankings):
-            return _rankings(sheet, column, cells.options, like.labels)
+            return _rankings(
+                sheet, column, replace(cells, classes=like.labels.tolist())
+            )
         cells = replace(cells, classes=like.classes.tolist())
         return FuzzyLabels.parse(cells.tidy(sheet.text(column)), **cells.notation)
 
@@ -159,13 +162,14 @@ def _intervals(sheet: Sheet, column: str) -> Intervals:
     return Intervals.parse(cells.to_pandas(), missing=sheet.hints.missing, decimal=mark)
 
 
-def _rankings(sheet: Sheet, column: str, options: ReadOptions, labels: Any) -> Rankings:
-    blanks = [*NA_WORDS, "-", *options.missing]
-    cells = without(sheet.text(column), blanks).to_pandas()
+def _rankings(sheet: Sheet, column: str, names: ClassCells) -> Rankings:
+    options = names.options
+    cells = without(sheet.text(column), [*NA_WORDS, "-", *options.missing]).to_pandas()
     if (listed_best_first := cells.str.startswith("[", na=False)).any():
         cells = cells.astype(object)
         cells[listed_best_first] = cells[listed_best_first].map(_as_list)
-    rankings = Rankings.parse(cells, labels, top_k=options.top_k)
+    found = names.tidy_rankings(split_rankings(cells, ()))
+    rankings = Rankings._of_mentions(found, names.classes or None, options.top_k)
     if n_lone := int((~rankings.is_labelled & cells.notna() & (cells != "?")).sum()):
         sheet.source.note(
             f"{counted(n_lone, 'row')} of {column!r} put no label before another, and "

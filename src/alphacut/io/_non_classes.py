@@ -17,8 +17,10 @@ _OTHER_COLUMN = "Choose another column, or read numbers with --interval"
 
 
 def check_name_count(distinct: Text) -> None:
-    """Refuse far too many names by a rough count, which is quick."""
-    terms = pc.list_flatten(pc.split_pattern_regex(distinct, r"[|;]|, "))
+    """Refuse far too many names by a rough count in the first cells, which is quick."""
+    terms = pc.list_flatten(
+        pc.split_pattern_regex(distinct[: 5 * MAX_CLASSES], r"[|;]|, ")
+    )
     names = pc.replace_substring_regex(terms, r":\s*(1|[01]?[.,]\d\S*)$", "")
     # A name may be counted in several forms, as in cat, !cat and ["cat".
     if len(names.unique()) > 4 * MAX_CLASSES:

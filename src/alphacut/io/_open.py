@@ -18,6 +18,9 @@ def open_source(
     given: Any, options: ReadOptions, wanted: Iterable[str] = ()
 ) -> Iterator[Source]:
     """Open a path, "-", a stream or a frame. `wanted` names help to find the header."""
+    if isinstance(given, Source):
+        yield given
+        return
     if isinstance(given, pd.DataFrame):
         from alphacut.io._parquet import FrameSource
 

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Ints
 from alphacut.io._class_cells import ClassCells
 from alphacut.io._features import feature_frame, type_features
-from alphacut.io._ids import id_keys
+from alphacut.io._ids import group_keys
 from alphacut.io._joining import Parts, gather
 from alphacut.io._label_kinds import Labels, read_labels, read_truth
 from alphacut.io._options import ReadOptions, flag
@@ -76,7 +75,7 @@ def read_table(source: Any = None, **options: Any) -> Table:
         )
         labels = _adjusted(_labels(parts, cells), settings)
     typed = typing.result()
-    cells.explain(getattr(labels, "classes", ()))
+    cells.explain(getattr(labels, "classes", getattr(labels, "labels", ())))
     id_column = parts.id or typed.id
     ids = None if id_column is None else sheet.text(id_column).to_pandas()
     if ids is not None:
@@ -141,8 +140,7 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
 
 
 def _groups(sheet: Sheet, column: str) -> Ints:
-    cells = without(sheet.text(column), sheet.hints.missing)
-    keys, codes = coded(pc.utf8_lower(id_keys(cells)))
+    keys, codes = coded(group_keys(sheet.text(column), sheet.hints.missing))
     codes = codes.astype(np.int64)
     blank = codes < 0
     codes[blank] = len(keys) + np.arange(blank.sum())

@@ -17,7 +17,7 @@ from alphacut.labels._names import (
     check_classes,
     class_positions,
 )
-from alphacut.labels._notation import read_cells, write_cell
+from alphacut.labels._notation import read_cells, write_cells
 from alphacut.labels._transforms import ROUNDING, as_matrix, refuse_cells
 
 
@@ -94,9 +94,11 @@ class FuzzyLabels(ClassRows):
         cls, codes: Ints, distinct: Floats, classes: Array, ordered: bool
     ) -> Self:
         check_class_count(len(codes), len(classes))
-        # Code -1, a blank, picks the row of ones.
-        table = np.vstack([distinct, np.ones(len(classes))])
-        return cls._trusted(table.take(codes, axis=0), classes, ordered)
+        if not len(distinct):
+            distinct = np.ones((1, len(classes)))
+        degrees = distinct.take(codes, axis=0)
+        degrees[codes < 0] = 1
+        return cls._trusted(degrees, classes, ordered)
 
     @classmethod
     def from_labels(
@@ -258,7 +260,10 @@ class FuzzyLabels(ClassRows):
             literal=literal,
             separator=separator,
         )
-        distinct = _transforms.discount(read.answers, read.confidence[:, None])
+        distinct, unsure = read.answers, read.confidence < 1
+        distinct[unsure] = _transforms.discount(
+            distinct[unsure], read.confidence[unsure, None]
+        )
         return cls._from_codes(read.codes, distinct, read.classes, ordered)
 
     @property
@@ -293,8 +298,7 @@ class FuzzyLabels(ClassRows):
 
     def to_text(self) -> list[str]:
         """Write each row in the notation that `parse` reads."""
-        names = [str(name) for name in self.classes]
-        return [write_cell(row, names) for row in self.degrees]
+        return write_cells(self.degrees, [str(name) for name in self.classes])
 
     def settle(self, rows: Any, names: Any) -> Self:
         labels = super().settle(rows, names)

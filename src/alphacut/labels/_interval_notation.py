@@ -11,7 +11,8 @@ import pandas as pd
 
 from alphacut._errors import RowError, check_choice
 from alphacut._typing import Floats
-from alphacut.labels._distinct import Unreadable, read_distinct
+from alphacut.labels._distinct import distinct_cells
+from alphacut.labels._names import cell_error
 
 # Lower end, upper end, spread below and spread above.
 Trapezoid = tuple[float, float, float, float]
@@ -29,6 +30,10 @@ _ABOVE = r">=?|=>|over|above|more than|greater than|at least|no less than"
 _OR_LESS = r"(?:or|and|&) (?:less|fewer|under|below|lower|younger)"
 _OR_MORE = r"\+|\.\.|plus|(?:or|and|&) (?:more|over|above|up|higher|greater|older)"
 _BETWEEN = r"\.\.|-|to (?:under|less than)|to|and"
+
+
+class Unreadable(Exception):
+    """What is wrong with a cell, as a sentence that follows the cell's value."""
 
 
 class _Reader:
@@ -176,7 +181,14 @@ def read_intervals(
     """Return each cell's lower end, upper end and two spreads."""
     check_choice("decimal", decimal, (None, ".", ","))
     reader = _Reader(decimal, missing)
-    readings, index = read_distinct(cells, reader.read, UNKNOWN)
+    index, distinct = distinct_cells(cells)
+    readings = []
+    for code, cell in enumerate(distinct):
+        try:
+            readings.append(reader.read(cell))
+        except Unreadable as problem:
+            raise cell_error(index, code, cell, str(problem)) from None
+    readings.append(UNKNOWN)
     if reader.doubtful and not reader.point_is_decimal:
         cell, number = reader.doubtful
         raise RowError(

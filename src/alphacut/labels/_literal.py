@@ -1,6 +1,5 @@
 """Columns of names, and of sets of names, taken literally."""
 
-from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -15,9 +14,10 @@ from alphacut.labels._names import (
     check_classes,
     factorize,
     first_row,
+    locate,
+    members_of,
     plain,
     sorted_names,
-    unknown_class,
 )
 
 
@@ -38,39 +38,36 @@ def read_names(y: Any, classes: Any, missing: Any, ordered: bool) -> tuple[Ints,
     ):
         classes = y.dtype.categories
     classes = _class_list(set(distinct) - blanks, classes, ordered)
-    members = [() if name in blanks else (name,) for name in distinct]
-    positions = [
-        found[0] if found else -1 for found in _locate(members, codes, classes)
-    ]
-    return np.array([*positions, -1])[codes], classes
+    named = [None if name in blanks else name for name in distinct]
+    positions = locate(named, classes, lambda code: first_row(codes, code))
+    return np.append(positions, -1)[codes], classes
 
 
 def read_sets(sets: Any, classes: Any, ordered: bool) -> tuple[Ints, Floats, Array]:
     """Return each row's code (-1 if blank), the distinct masks and the classes."""
     codes, distinct = factorize(sets)
-    members = [
-        [plain(name) for name in (cell if isinstance(cell, COLLECTIONS) else [cell])]
-        for cell in distinct
-    ]
-    for code, names in enumerate(members):
-        if not names or any(isinstance(n, COLLECTIONS) or pd.isna(n) for n in names):
+    members, cell = members_of(distinct)
+    name, names = pd.factorize(np.fromiter(members, object, len(members)))
+    is_name = np.array([*(not isinstance(n, COLLECTIONS) for n in names), False])
+    sizes = np.bincount(cell, minlength=len(distinct))
+    for wrong, problem in [
+        (np.flatnonzero(sizes == 0), "has no possible class"),
+        (cell[~is_name[name]], "holds a value that is no name"),
+    ]:
+        for code in wrong[:1]:
             raise RowError(
                 first_row(codes, code),
-                f"{names!r} "
-                + (
-                    "holds a value that is no name"
-                    if names
-                    else "has no possible class"
-                )
-                + "; list the candidates, or use None if the row is unlabelled.",
+                f"{list(distinct[code])!r} {problem}; list the candidates, or use None "
+                "if the row is unlabelled.",
             )
-    classes = _class_list(
-        {name for names in members for name in names}, classes, ordered
-    )
+    names = list(map(plain, names))
+    classes = _class_list(set(names), classes, ordered)
     check_class_count(len(codes), len(classes))
-    masks = np.zeros((len(members), len(classes)))
-    for mask, positions in zip(masks, _locate(members, codes, classes), strict=True):
-        mask[positions] = 1
+    positions = locate(
+        names, classes, lambda code: first_row(codes, cell[first_row(name, code)])
+    )
+    masks = np.zeros((len(distinct), len(classes)))
+    masks[cell, positions[name]] = 1
     return codes, masks, classes
 
 
@@ -84,17 +81,3 @@ def _class_list(seen: set[Any], classes: Any, ordered: bool) -> Array:
     if not len(classes):
         raise InputError("No row is labelled, so there are no classes.")
     return classes
-
-
-def _locate(
-    members: Iterable[Iterable[Any]], codes: Ints, classes: Array
-) -> list[list[int]]:
-    position = {name: index for index, name in enumerate(classes.tolist())}
-    located: list[list[int]] = []
-    try:
-        located.extend([position[name] for name in names] for names in members)
-    except KeyError as error:
-        raise RowError(
-            first_row(codes, len(located)), unknown_class(error.args[0], classes)
-        ) from None
-    return located

@@ -1,6 +1,7 @@
 """Class names: their order, their positions, and how many are too many."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -45,7 +46,30 @@ def factorize(values: Any) -> tuple[Ints, list[Any]]:
                     row, f"{value!r} is a mapping; pass degrees as a data frame."
                 ) from None
         codes, distinct = pd.factorize(pd.Series(frozen, dtype=object))
-    return codes, [plain(value) for value in distinct]
+    names = distinct.tolist()
+    return codes, list(map(plain, names)) if distinct.dtype == object else names
+
+
+def members_of(cells: list[Any]) -> tuple[list[Any], Ints]:
+    """Return the collections' members and the other cells in one list, and whose."""
+    if not any(issubclass(kind, COLLECTIONS) for kind in set(map(type, cells))):
+        return cells, np.arange(len(cells))
+    groups = [cell if isinstance(cell, COLLECTIONS) else (cell,) for cell in cells]
+    owner = np.repeat(np.arange(len(cells)), list(map(len, groups)))
+    return list(itertools.chain.from_iterable(groups)), owner
+
+
+def read_each(
+    read: Callable[[Any], Any], distinct: Iterable[Any], row_of: Callable[[int], int]
+) -> list[Any]:
+    """Read each distinct value, and lay an error on the row that `row_of` gives."""
+    results = []
+    try:
+        for value in distinct:
+            results.append(read(value))
+    except InputError as error:
+        raise RowError(row_of(len(results)), str(error)) from None
+    return results
 
 
 def plain(name: Any) -> Any:
@@ -53,9 +77,23 @@ def plain(name: Any) -> Any:
     return name.item() if isinstance(name, np.generic) else name
 
 
+def spelled(name: Any) -> str:
+    """Spell a name as a cell would: a column with blanks turns 1 into 1.0."""
+    if isinstance(name, str):
+        return name.strip()
+    name = plain(name)
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+
+
 def first_row(codes: Ints, code: int) -> int:
     """Return where a distinct value first occurs."""
     return int(np.argmax(codes == code))
+
+
+def cell_error(codes: Ints, code: Any, cell: object, problem: str) -> RowError:
+    """Make an error at a distinct cell's first row; `problem` follows its value."""
+    shown = repr(cell) if len(repr(cell)) < 80 else repr(cell)[:70] + "..."
+    return RowError(first_row(codes, code), f"{shown} {problem}")
 
 
 def name_array(names: Iterable[Any]) -> Array:
@@ -117,8 +155,15 @@ def unknown_class(name: object, classes: Iterable[Any]) -> str:
 def class_positions(names: Any, classes: Array) -> Ints:
     """Return each name's position among the classes, or -1 where it is blank."""
     codes, distinct = factorize(names)
-    position = {name: index for index, name in enumerate(classes.tolist())}
-    for code, name in enumerate(distinct):
+    return np.append(locate(distinct, classes, lambda c: first_row(codes, c)), -1)[
+        codes
+    ]
+
+
+def locate(names: list[Any], classes: Array, row_of: Callable[[int], int]) -> Ints:
+    """Return each distinct name's position among the classes; that of None is -1."""
+    position = {None: -1} | {name: k for k, name in enumerate(classes.tolist())}
+    for code, name in enumerate(names):
         if name not in position:
-            raise RowError(first_row(codes, code), unknown_class(name, classes))
-    return np.array([*(position[name] for name in distinct), -1])[codes]
+            raise RowError(row_of(code), unknown_class(name, classes))
+    return np.array([position[name] for name in names], np.intp)

@@ -2,139 +2,188 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._limits import MAX_CLASSES, MAX_LABEL_CELLS, check_size
 from alphacut._typing import Floats, Ints
-from alphacut.labels._distinct import Unreadable, read_distinct
+from alphacut.labels._distinct import distinct_cells
+from alphacut.labels._names import cell_error, first_row
 
-# The names in a cell and the position of each.
-Reading = tuple[Sequence[str], Sequence[int]]
-
-_NAME = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|([^>≻=]*))([>≻=]|\Z)')
-_SPECIAL = re.compile('[≻="]')
+_QUOTED_OR_BARE = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|([^>≻=]*))([>≻=]|\Z)')
 _OTHER_SEPARATORS = re.compile(r"[,;|<≺/\s]+")
 _NEEDS_QUOTES = re.compile(r'[>≻="]|\A\s|\s\Z|\A\??\Z')
 
 
-class _Reader:
-    """Reads the cells of one column."""
+class Mentions(NamedTuple):
+    """A column of rankings, with an entry for each name in each distinct cell."""
 
-    def __init__(self, missing: Iterable[object]) -> None:
-        self.missing = {"", "?", *(str(word).strip().casefold() for word in missing)}
+    # Each row's distinct cell, or -1.
+    codes: Ints
+    cells: list[Any]
+    names: list[str]
+    cell: Ints
+    name: Ints
+    # Rises from the best in each cell, and is equal for a tie.
+    place: Ints
 
-    def read(self, cell: object) -> Reading:
+    def first_row(self, name: int) -> int:
+        """Give the first row that mentions a name."""
+        return first_row(self.codes, self.cell[self.name == name].min())
+
+    def repeats(self, keys: Iterable[str]) -> Ints:
+        """Give the mentions whose name's key the same cell has had already."""
+        key = pd.factorize(np.fromiter(keys, object))[0]
+        pairs = self.cell * len(self.names) + key[self.name]
+        order = np.argsort(pairs, kind="stable")
+        return order[1:][np.diff(pairs[order]) == 0]
+
+    def renamed(self, spellings: Mapping[str, str]) -> Self:
+        """Return the mentions with some names spelled otherwise."""
+        names = np.array([spellings.get(name, name) for name in self.names], object)
+        recode, distinct = pd.factorize(names)
+        return self._replace(names=distinct.tolist(), name=recode[self.name])
+
+
+def split_rankings(cells: Any, missing: Iterable[object]) -> Mentions:
+    """Find the names in a column of text, or of lists with the best first."""
+    codes, cells = distinct_cells(cells)
+    blanks = {"", "?", *(str(word).strip().casefold() for word in missing)}
+    texts: dict[int, str] = {}
+    lists: dict[int, Sequence[Any]] = {}
+    for code, cell in enumerate(cells):
+        if isinstance(cell, frozenset):
+            problem = "is a set, which has no order; use a list, best first."
+            raise cell_error(codes, code, cell, problem)
         if isinstance(cell, tuple):
-            ties = [t if isinstance(t, tuple | frozenset) else (t,) for t in cell]
-            names = [str(name) for tie in ties for name in tie]
-            places = [place for place, tie in enumerate(ties, 1) for _ in tie]
-        elif isinstance(cell, frozenset):
-            raise Unreadable("is a set, which has no order; use a list, best first.")
-        else:
-            names, places = self.read_text(str(cell).strip())
-        if len(set(names)) < len(names):
-            twice = next(a for a, b in itertools.pairwise(sorted(names)) if a == b)
-            raise Unreadable(f"ranks {twice!r} twice; keep one of its places.")
-        return names, places
-
-    def read_text(self, text: str) -> tuple[list[str], Any]:
-        places: Sequence[int]
-        if text.casefold() in self.missing:
-            return [], ()
-        if _SPECIAL.search(text):
-            names, places = _split_with_ties(text)
-        else:
-            names = [name.strip() for name in text.split(">")]
-            places = range(1, len(names) + 1)
-        if "" in names:
-            raise Unreadable("has a sign with no label beside it; write a>b or a=b.")
-        return names, places
+            lists[code] = cell
+        elif '"' in (text := str(cell).strip()):
+            lists[code] = _unquoted(text)
+        elif text.casefold() not in blanks:
+            texts[code] = text
+    names, cell, place = zip(_split_texts(texts), _split_lists(lists), strict=True)
+    encoded = pa.concat_arrays(names).dictionary_encode()
+    distinct, name = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    check_size(
+        "Rankings", len(distinct), MAX_CLASSES, "labels", "a column of a>b>c cells"
+    )
+    found = Mentions(
+        codes, cells, distinct, np.concatenate(cell), name, np.concatenate(place)
+    )
+    if "" in distinct:
+        code = found.cell[name == distinct.index("")].min()
+        problem = "has a sign with no label beside it; write a>b or a=b."
+        raise cell_error(codes, code, cells[code], problem)
+    return found
 
 
-def _split_with_ties(text: str) -> tuple[list[str], list[int]]:
-    names, places, place = [], [], 1
-    for match in _NAME.finditer(text):
+def _split_texts(texts: dict[int, str]) -> tuple[Any, Ints, Ints]:
+    """Give each name, its cell and its place."""
+    cells = pa.array(texts.values(), pa.large_string())
+    ties = pc.split_pattern(pc.replace_substring(cells, "≻", ">"), ">")
+    names = pc.split_pattern(ties.flatten(), "=")
+    tie = names.value_parent_indices().to_numpy()
+    owner = np.fromiter(texts, np.int64)[ties.value_parent_indices().to_numpy()]
+    return pc.utf8_trim_whitespace(names.flatten()), owner[tie], tie + 1
+
+
+def _split_lists(lists: dict[int, Sequence[Any]]) -> tuple[Any, Ints, Ints]:
+    """Do the same for lists, in which a tie is a collection."""
+    owner = np.repeat(np.fromiter(lists, np.int64), list(map(len, lists.values())))
+    names = list(itertools.chain.from_iterable(lists.values()))
+    tie = np.arange(len(names))
+    if set(map(type, names)) - {str}:
+        ties = [t if isinstance(t, tuple | frozenset) else (t,) for t in names]
+        tie = np.repeat(tie, list(map(len, ties)))
+        names = list(map(str, itertools.chain.from_iterable(ties)))
+    return pa.array(names, pa.large_string()), owner[tie], tie + 1
+
+
+def _unquoted(text: str) -> list[tuple[str, ...]]:
+    ties: list[tuple[str, ...]] = [()]
+    for match in _QUOTED_OR_BARE.finditer(text):
         quoted, bare, sign = match.groups()
-        names.append(bare.strip() if quoted is None else quoted.replace('""', '"'))
-        places.append(place)
+        ties[-1] += (bare.strip() if quoted is None else quoted.replace('""', '"'),)
         if not sign:
             break
-        place += sign != "="
-    return names, places
+        ties += [()] * (sign != "=")
+    return ties
 
 
-def read_rankings(
-    cells: Any, labels: Sequence[object] | None, missing: Iterable[object]
-) -> tuple[Floats, Ints, Sequence[Any]]:
-    """Return the distinct cells' positions, each row's place among them, and labels."""
-    blank: Reading = ((), ())
-    readings, index = read_distinct(cells, _Reader(missing).read, blank)
-    names = list(itertools.chain.from_iterable(names for names, _ in readings))
-    seen = dict.fromkeys(names)
-
-    def refuse(name: str, problem: str) -> RowError:
-        cell = next(i for i, (names, _) in enumerate(readings) if name in names)
-        return RowError(int(np.argmax(index == cell)), f"{name!r} {problem}")
-
-    check_size("Rankings", len(seen), MAX_CLASSES, "labels", "a column of a>b>c cells")
+def place_labels(
+    found: Mentions, labels: Sequence[Any] | None
+) -> tuple[Floats, Sequence[Any]]:
+    """Return the positions of each distinct cell and then of a blank, and labels."""
     if labels is None:
-        for name, problem in _doubts(seen, readings):
-            raise refuse(name, problem)
-        labels = sorted(seen, key=_natural_order)
+        _refuse_joined_names(found)
+        labels = sorted(found.names, key=_natural_order)
     column = {str(label): place for place, label in enumerate(labels)}
-    for name in seen:
+    for code, name in enumerate(found.names):
         if name not in column:
-            raise refuse(
-                name,
-                f"is not among the labels {listed(labels)}.{suggest(name, labels)}",
+            raise RowError(
+                found.first_row(code),
+                f"{name!r} is not among the labels {listed(labels)}."
+                + suggest(name, labels),
             )
+    size = len(found.codes) * len(labels)
+    check_size("Rankings", size, MAX_LABEL_CELLS, "rows × labels", "fewer rows")
+    positions = np.full((len(found.cells) + 1, len(labels)), np.nan)
+    columns = np.array([column[name] for name in found.names], np.intp)
+    positions[found.cell, columns[found.name]] = found.place
+    if np.count_nonzero(positions > 0) < len(found.cell):
+        again = found.repeats(found.names)[0]
+        code, name = found.cell[again], found.names[found.name[again]]
+        problem = f"ranks {name!r} twice; keep one of its places."
+        raise cell_error(found.codes, code, found.cells[code], problem)
     if len(labels) < 2:
         raise InputError(
             "The rankings name fewer than two labels; write cells such as a>c>b."
         )
-    size = len(index) * len(labels)
-    check_size("Rankings", size, MAX_LABEL_CELLS, "rows × labels", "fewer rows")
-    positions = np.full((len(readings), len(labels)), np.nan)
-    rows = np.repeat(np.arange(len(readings)), [len(names) for names, _ in readings])
-    positions[rows, np.fromiter(map(column.__getitem__, names), np.intp)] = np.fromiter(
-        itertools.chain.from_iterable(places for _, places in readings), np.float64
-    )
-    return positions, index, labels
+    return positions, labels
 
 
-def _doubts(
-    seen: dict[str, None], readings: list[Reading]
-) -> Iterable[tuple[str, str]]:
-    """Yield names that are more likely a slip than a label, with both readings."""
-    spellings: dict[str, str] = {}
-    for name in seen:
+def _refuse_joined_names(found: Mentions) -> None:
+    """Refuse a name such as `a,b`, which is more likely a ranking with other signs."""
+    seen = set(found.names)
+    has_company = np.bincount(found.name, np.bincount(found.cell)[found.cell] > 1) > 0
+    for code, name in enumerate(found.names):
         parts = [part for part in _OTHER_SEPARATORS.split(name) if part]
         if len(parts) > 1 and (
-            all(part in seen for part in parts)
-            or (
-                re.search("[,;|<≺]", name)
-                and not any(name in names for names, _ in readings if len(names) > 1)
-            )
+            seen.issuperset(parts)
+            or (re.search("[,;|<≺]", name) and not has_company[code])
         ):
-            yield (
-                name,
-                (
-                    "could be one label (then list the labels) or several "
-                    "(then write a>b, best first, or a=b for a tie)."
-                ),
+            raise RowError(
+                found.first_row(code),
+                f"{name!r} could be one label (then list the labels) or several (then "
+                "write a>b, best first, or a=b for a tie).",
             )
-        other = spellings.setdefault(name.casefold(), name)
-        if other != name and not any(name in n and other in n for n, _ in readings):
-            yield (
-                name,
-                (
-                    f"could be {other!r} (then spell them alike) or another label "
-                    "(then list the labels)."
-                ),
+
+
+def told_apart(found: Mentions, keys: list[str]) -> set[str]:
+    """Give the names whose key, such as their lower case, a cell ranks twice."""
+    if len(set(keys)) == len(keys):
+        return set()
+    twice = {keys[name] for name in np.unique(found.name[found.repeats(keys)])}
+    return {name for name, key in zip(found.names, keys, strict=True) if key in twice}
+
+
+def refuse_variants(found: Mentions) -> None:
+    """Refuse `A` beside `a`, unless a cell shows that they are two labels."""
+    keys = [name.casefold() for name in found.names]
+    apart = told_apart(found, keys)
+    first: dict[str, str] = {}
+    for code, name in enumerate(found.names):
+        if first.setdefault(keys[code], name) != name and name not in apart:
+            raise RowError(
+                found.first_row(code),
+                f"{name!r} could be {first[keys[code]]!r} (then spell them alike) or "
+                "another label (then list the labels).",
             )
 
 
@@ -145,7 +194,7 @@ def _natural_order(name: str) -> tuple[list[Any], str]:
 
 
 def write_rankings(positions: Floats, labels: Sequence[object]) -> list[str]:
-    """Return the text that `read_rankings` reads back exactly."""
+    """Return the text that `split_rankings` reads back exactly."""
     names = [
         '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name
         for name in map(str, labels)

@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels._distinct import as_words
-from alphacut.labels._ranking_notation import read_rankings, write_rankings
+from alphacut.labels._ranking_notation import (
+    Mentions,
+    place_labels,
+    refuse_variants,
+    split_rankings,
+    write_rankings,
+)
 from alphacut.labels._rows import LabelRows
 
 
@@ -95,9 +101,15 @@ class Rankings(LabelRows):
         >>> Rankings.parse(["b>a"], labels=list("abcd"), top_k=True).to_text()
         ['b>a>c=d']
         """
+        found = split_rankings(cells, as_words(missing))
+        if labels is None:
+            refuse_variants(found)
+        return cls._of_mentions(found, labels, top_k)
+
+    @classmethod
+    def _of_mentions(cls, found: Mentions, labels: Any, top_k: bool) -> Self:
         known = None if labels is None else _names(labels, None).tolist()
-        positions, index, names = read_rankings(cells, known, as_words(missing))
-        return cls(positions, names, top_k=top_k)._take(index)
+        return cls(*place_labels(found, known), top_k=top_k)._take(found.codes)
 
     @property
     def is_named(self) -> bool:

@@ -40,9 +40,9 @@ def refuse_cells(invalid: Bools, matrix: Array, columns: Array, remedy: str) -> 
         )
 
 
-def sums_to_one(totals: Any, n_terms: int) -> Any:
+def sums_to_one(totals: Any, n_terms: Any) -> Any:
     """Tell which totals are 1, allowing for terms rounded to two decimals."""
-    return np.abs(totals - 1) <= min(0.005 * n_terms, 0.03) + ROUNDING
+    return np.abs(totals - 1) <= np.minimum(0.005 * n_terms, 0.03) + ROUNDING
 
 
 def to_probabilities(degrees: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from alphacut._errors import InputError, listed
 from alphacut.labels._terms import AS_NAMES, Term
@@ -13,23 +14,32 @@ _BOUND = re.compile(r"(>=|<=|≥|≤|>|<)\s*(.+)|(.+)\+", re.DOTALL)
 _GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
 
 
+class Meaning(NamedTuple):
+    """The classes that a term allows, or rules out, and whether it has a number."""
+
+    names: list[str]
+    excludes: bool
+    numbered: bool
+
+
 class Vocabulary:
     """The names that a column uses on their own, or the classes declared for it."""
 
     def __init__(
         self,
-        cell_terms: list[list[Term]],
+        terms: list[Term],
         declared: list[str] | None,
         groups: dict[str, list[str]],
         ordered: bool,
     ) -> None:
-        terms = [term for cell in cell_terms for term in cell if not term.negated]
+        terms = [term for term in terms if not term.negated]
         self._declared = declared is not None
         self._groups = groups
         self._ordered = ordered
-        self._meanings: dict[tuple[str, bool, bool], tuple[bool, tuple[str, ...]]] = {}
-        self._has_fractions = any(t.number is not None and not t.as_name for t in terms)
-        self._whole_numbers = Counter(term.name for term in set(terms) if term.as_name)
+        self._has_fractions = any(t.numbered and not t.as_name for t in terms)
+        self._whole_numbers = Counter(
+            {t.as_name: t.name for t in terms if t.as_name}.values()
+        )
         seen = {term.name for term in terms if not term.as_name}
         seen.update(name for names in groups.values() for name in names)
         self._known = {*(seen if declared is None else declared), *groups}
@@ -47,28 +57,20 @@ class Vocabulary:
             self._grades = sorted(numbers, key=float)
             self._known |= numbers
 
-    def resolve(self, term: Term, n_terms: int) -> Term:
-        """Return the term with the classes that it stands for."""
-        if term.as_name:
-            term = self._name_or_number(term, n_terms)
-        key = term.name, term.literal, n_terms == 1 and not term.negated
-        if key not in self._meanings:
-            self._meanings[key] = self._meaning(*key)
-        excludes, names = self._meanings[key]
-        return Term(term.name, term.number, term.negated or excludes, names=names)
-
-    def _meaning(
-        self, name: str, literal: bool, stands_alone: bool
-    ) -> tuple[bool, tuple[str, ...]]:
-        """Return whether a name rules classes out, and the classes."""
-        names, excluded = [name], None
+    def resolve(self, term: Term) -> Meaning:
+        """Return what a term stands for."""
+        name, excluded = term.name, None
+        if term.as_name and self._is_name(term, term.as_name):
+            return Meaning(self._expand([term.as_name], ()), term.negated, False)
+        names = [name]
         is_class = self._declared and name in self._known
-        if not (literal or is_class or name in self._groups):
-            if stands_alone and (excluded := self._excluded(name)):
+        if not (term.literal or is_class or name in self._groups):
+            if term.alone and not term.negated and (excluded := self._excluded(name)):
                 names = [excluded]
             else:
                 names = self._alternatives(name) or self._range(name) or names
-        return bool(excluded), tuple(self._expand(names, ()))
+        excludes = term.negated or bool(excluded)
+        return Meaning(self._expand(names, ()), excludes, term.numbered)
 
     def _expand(self, names: list[str], within: tuple[str, ...]) -> list[str]:
         classes = []
@@ -81,21 +83,20 @@ class Vocabulary:
                 classes.append(name)
         return list(dict.fromkeys(classes))
 
-    def _name_or_number(self, term: Term, n_terms: int) -> Term:
+    def _is_name(self, term: Term, text: str) -> bool:
         """Tell `12:30`, a name, from `cat:1`, a class with a number."""
-        assert term.as_name
-        assert term.number is not None
-        if term.number > 1 and term.name not in self._known:
-            return Term(term.as_name, negated=term.negated, literal=True)
+        number = float(text.rpartition(":")[2])
+        if number > 1 and term.name not in self._known:
+            return True
         looks_like_code = term.name[-1].isdigit() or self._whole_numbers[term.name] > 1
-        if term.number <= 1 and (
+        if number <= 1 and (
             term.name in self._known or self._has_fractions or not looks_like_code
         ):
-            return term
-        kind = "degree" if n_terms > 1 else "confidence"
+            return False
+        kind = "confidence" if term.alone else "degree"
         raise _two_readings(
-            term.as_name,
-            f"{term.name!r} with {kind} {term.number:g}",
+            text,
+            f"{term.name!r} with {kind} {number:g}",
             "write a number in [0, 1] with a decimal point",
         )
 
