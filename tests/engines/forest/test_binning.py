@@ -50,3 +50,12 @@ def test_bad_shapes_and_sizes_are_refused():
         bin_features(np.zeros((0, 3)))
     with pytest.raises(InputError, match="GRMLinearClassifier"):
         bin_features(sparse.csr_array((100_000, 100_000)))
+
+
+@given(arrays(float, (6, 4), elements=st.sampled_from([0, 0, 0, -2, 1, 3, np.nan])))
+def test_sparse_cells_of_any_sign_and_repeated_entries_are_binned_as_dense(X):
+    once = sparse.csr_array(X / 2)
+    parts = once.data.repeat(2), once.indices.repeat(2), 2 * once.indptr
+    ours, expected = bin_features(sparse.csr_array(parts, X.shape)), bin_features(X)
+    assert_array_equal(ours.bins.edges, expected.bins.edges)
+    assert_array_equal(ours.codes, expected.codes)

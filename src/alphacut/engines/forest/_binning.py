@@ -17,6 +17,7 @@ MISSING = -1
 
 _MAX_CELLS = 4_000_000_000
 _BLOCK_CELLS = 2**16
+_SPARSE_BLOCK_CELLS = 2**22
 _THREAD_CELLS = 10_000
 _BLOCK_FEATURES = 32
 # The fewer the features, the more a fine cut matters and the less it costs.
@@ -40,46 +41,58 @@ class Bins:
     @classmethod
     def fit(cls, X: Any, n_jobs: int | None = None) -> "Bins":
         """Give each distinct value a bin, or merge close ones if there are too many."""
-        X = X.tocsc() if sparse.issparse(X) else np.asarray(X)
+        X = _by_column(X) if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
 
         n_bins = min(max(_SHARED_BINS // n_features, _LEAST_BINS), MAX_BINS)
 
         def cut(block: slice) -> tuple[Floats, Array]:
-            columns = _columns(X[:, block])
+            columns = _values_of(X[:, block])
             columns.sort()
-            edges = np.empty(len(columns) * min(n_rows, n_bins))
+            edges = np.empty(len(columns) * min(columns.shape[1], n_bins))
             counts = np.empty(len(columns), np.int64)
             return edges[: _find_edges(columns, n_bins, edges, counts)].copy(), counts
 
         n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
-        blocks = divide(n_features, _BLOCK_CELLS // n_rows, n_threads)
+        n_cells = _SPARSE_BLOCK_CELLS if sparse.issparse(X) else _BLOCK_CELLS
+        blocks = divide(n_features, n_cells // n_rows, n_threads)
         parts = in_order(cut, blocks, n_threads)
         edges, counts = map(np.concatenate, zip(*parts, strict=True))
         return cls(edges, np.concatenate([[0], counts.cumsum()]))
 
     def transform(self, X: Any, n_jobs: int | None = None) -> "BinnedFeatures":
         """Replace each value by its bin."""
-        X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
+        X = _by_column(X) if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
         if n_features != len(self.starts) - 1:
             raise InputError(
                 f"X has {n_features} features; the bins have {len(self.starts) - 1}."
             )
         codes = np.empty((n_rows, n_features), np.int16, _order(n_features))
+        if sparse.issparse(X):
+            codes[:] = self._look_up(np.zeros(n_features), np.arange(n_features + 1))
+            columns = np.arange(n_features).repeat(np.diff(X.indptr))
+            codes[X.indices, columns] = self._look_up(X.data, X.indptr.astype(np.int64))
+            return BinnedFeatures(self, codes)
 
         def encode(rows: slice) -> None:
-            block = X[rows]
             for first in range(0, n_features, _BLOCK_FEATURES):
-                columns = _columns(block[:, first : first + _BLOCK_FEATURES])
-                found = np.empty(columns.shape, np.int64)
-                _find_bins(columns, self.edges, self.starts[first:], found)
-                codes[rows, first : first + _BLOCK_FEATURES] = found.T
+                block = rows, slice(first, first + _BLOCK_FEATURES)
+                values = _values_of(X[block])
+                ends = np.arange(0, values.size + 1, values.shape[1])
+                found = self._look_up(values.ravel(), ends, first)
+                codes[block] = found.reshape(values.shape).T
 
         n_threads = count_threads(n_jobs, n_rows * n_features // _THREAD_CELLS)
         height = _BLOCK_CELLS // min(n_features, _BLOCK_FEATURES)
         list(in_order(encode, divide(n_rows, height, n_threads), n_threads))
         return BinnedFeatures(self, codes)
+
+    def _look_up(self, values: Floats, ends: Array, first: int = 0) -> Array:
+        """Return the bins of values that lie feature by feature, from the `first`."""
+        found = np.empty(len(values), np.int64)
+        _find_bins(values, ends, self.edges, self.starts[first:], found)
+        return found
 
 
 class BinnedFeatures:
@@ -99,17 +112,25 @@ def bin_features(X: Any, n_jobs: int | None = None) -> BinnedFeatures:
     return Bins.fit(X, n_jobs).transform(X, n_jobs)
 
 
-def dense(block: Any) -> Array:
-    """Return a block of a dense or sparse matrix as an array."""
-    return block.toarray() if sparse.issparse(block) else block
-
-
 def _order(n_features: int) -> Literal["C", "F"]:
     return "F" if n_features > _WIDE else "C"
 
 
-def _columns(block: Any) -> Floats:
-    return np.array(dense(block).T, float, order="C")
+def _by_column(X: Any) -> Any:
+    X = sparse.csc_array(X, dtype=float, copy=True)
+    X.sum_duplicates()
+    return X
+
+
+def _values_of(block: Any) -> Floats:
+    """Copy each column to a row. A sparse block loses its order and most zeros."""
+    if not sparse.issparse(block):
+        return np.array(block.T, float, order="C")
+    counts = np.diff(block.indptr)
+    height = min(counts.max() + 1, block.shape[0])
+    values = np.zeros((len(counts), height))
+    values[np.arange(height) < counts[:, None]] = block.data
+    return values
 
 
 def _checked_shape(X: Any) -> tuple[int, int]:
@@ -155,10 +176,13 @@ def _find_edges(columns: Floats, n_bins: int, edges: Floats, counts: Array) -> i
 
 
 @stage
-def _find_bins(columns: Floats, edges: Floats, starts: Array, found: Array) -> None:
+def _find_bins(
+    cells: Floats, ends: Array, edges: Floats, starts: Array, found: Array
+) -> None:
     """Bisect for all rows in step, which needs no branch and overlaps the loads."""
-    for feature in range(len(columns)):
-        values, bins, own = columns[feature], found[feature], edges[starts[feature] :]
+    for feature in range(len(ends) - 1):
+        first, end = ends[feature], ends[feature + 1]
+        values, bins, own = cells[first:end], found[first:end], edges[starts[feature] :]
         for row in range(len(values)):
             bins[row] = 0
         n_bins = starts[feature + 1] - starts[feature] + 1

@@ -13,7 +13,6 @@ from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Ints
 from alphacut.engines._threads import count_threads, divide, in_order
-from alphacut.engines.forest._binning import dense
 from alphacut.engines.forest._predicting import (
     NO_LEAF,
     POSITION,
@@ -195,13 +194,19 @@ class Forest:
         tallest = min(_BLOCK_ROWS, _BLOCK_CELLS // max(self.n_features, self.n_trees))
 
         def descend(rows: slice) -> None:
-            block = np.require(dense(X[rows]), float, ["C", "W"])
+            if sparse.issparse(X):
+                # Most rows take the same path, so each split reads down one column.
+                block = X[rows].astype(float, copy=False).toarray(order="F")
+                cells = block.ravel("F"), 1, len(block)
+            else:
+                block = np.require(X[rows], float, ["C", "W"])
+                cells = block.ravel(), block.shape[1], 1
             in_bag = _NO_BAGS
             if out_of_bag and self.in_bag is not None:
                 in_bag = self.in_bag[:, rows.start // 8 : rows.stop // 8].copy()
             leaves = np.empty((self.n_trees, len(block)), np.int32)
             active = np.empty(len(block), POSITION)
-            find_leaves(self.trees, block.ravel(), in_bag, active, leaves)
+            find_leaves(self.trees, cells, in_bag, active, leaves)
             use(rows, leaves)
 
         # Blocks begin on whole bytes of the bags' bits.

@@ -9,6 +9,7 @@ from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._compiled import at, prefetch, random_below, stage, step
 from alphacut.engines.forest._predicting import SPLIT, Trees
 from alphacut.engines.forest._splitting import find_split
+from alphacut.engines.forest._tallying import clear_tallies, tally
 from alphacut.engines.forest._workspace import (
     SIZE_SLACK,
     Rules,
@@ -54,7 +55,7 @@ def grow_trees(
     _grow_trees(
         table,
         rules,
-        new_workspace(largest, n_features, rules.n_classes),
+        new_workspace(largest, table, rules.n_classes),
         (entries, starts, targets, states),
         (np.empty(largest, entries.dtype), np.empty((largest + 1, 4), np.int32)),
         trees,
@@ -84,6 +85,7 @@ def _grow_trees(
 ) -> None:
     all_entries, starts, all_targets, states = samples
     spare, stack = scratch
+    has_marks = len(table.marks.splits) > 0
     for tree in range(len(states)):
         entries = all_entries[starts[tree] : starts[tree + 1]]
         state, targets = states[tree], all_targets[tree % len(all_targets)]
@@ -92,7 +94,8 @@ def _grow_trees(
         outputs, values = trees.outputs[first_value:], trees.values[first_value:]
         for feature in range(len(work.order)):
             work.order[feature], work.constant_until[feature] = feature, 0
-        n_splits = n_values = n_waiting = 0
+        n_splits = n_values = n_waiting = n_done = 0
+        is_tallied, scaled = False, (targets, 0.0, 1.0)
         # `parent` is 2 * split + side, the link that must point to this node.
         start, end, depth, parent = 0, len(entries), 0, 0
         while not stop[0]:
@@ -108,14 +111,19 @@ def _grow_trees(
 
             slot, cut, gain = -1, 0, 0.0
             if not is_pure and depth < rules.max_depth and _can_split(node, rules):
-                sample = node
+                # Sums in a far larger unit would be mostly rounding.
+                if has_marks and not (is_tallied and scale > 1e-6 * scaled[2]):
+                    is_tallied, scaled = True, (targets, mean, scale)
+                    clear_tallies(table.marks, work)
+                    tally(table.marks, rules, work, node, scaled, 1)
+                sample, unit = node, scaled[2] / scale
                 # A few rows may hold all of a regression node's variance.
                 if rules.n_classes and len(node) >= 2 * _SAMPLE:
                     sample = free[: _thin(node, free, rules, state)]
                 while True:
                     is_whole = len(sample) == len(node)
                     slot, cut, gain = find_split(
-                        table, rules, work, sample, start, is_whole, state
+                        table, rules, work, sample, n_done, is_whole, unit, state
                     )
                     if slot >= 0 or is_whole:
                         break
@@ -129,10 +137,16 @@ def _grow_trees(
                 splits[at(n_splits)].test = test
                 trees.thresholds[at(first_split + n_splits)] = threshold
                 gains[tree, at(slot >> 1)] += gain * scale * scale
-                waiting = stack[at(n_waiting)]
-                waiting[0], waiting[1] = start + n_left, end
-                waiting[2], waiting[3] = depth + 1, 2 * n_splits + 1
-                end, depth, parent = start + n_left, depth + 1, 2 * n_splits
+                # The larger child goes first if it can inherit the tallies.
+                side = has_marks and 2 * n_left < len(node)
+                middle, waiting = start + n_left, stack[at(n_waiting)]
+                waiting[0], waiting[1] = (start, middle) if side else (middle, end)
+                waiting[2], waiting[3] = depth + 1, 2 * n_splits + 1 - side
+                start, end = (middle, end) if side else (start, middle)
+                depth, parent = depth + 1, 2 * n_splits + side
+                if has_marks and end - start > 1:
+                    parted = there[at(waiting[0]) : at(waiting[1])]
+                    tally(table.marks, rules, work, parted, scaled, -1)
                 n_waiting += 1
                 n_splits += 1
                 continue
@@ -148,7 +162,7 @@ def _grow_trees(
             splits[at(parent >> 1)].children[at(parent & 1)] = ~leaf
             if n_waiting == 0:
                 break
-            n_waiting -= 1
+            n_waiting, n_done, is_tallied = n_waiting - 1, n_done + len(node), False
             waiting = stack[at(n_waiting)]
             start, end, depth, parent = waiting[0], waiting[1], waiting[2], waiting[3]
 

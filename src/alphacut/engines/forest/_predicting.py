@@ -40,14 +40,15 @@ class Trees(NamedTuple):
 
 @stage
 def find_leaves(
-    trees: Trees, cells: Floats, in_bag: Array, active: Array, leaves: Array
+    trees: Trees, table: tuple, in_bag: Array, active: Array, leaves: Array
 ) -> None:
     """Fill `leaves`, trees by rows, with `NO_LEAF` where `in_bag` has the row's bit.
 
+    `table` is the rows' cells, and the steps to the next row and to the next feature.
     All rows descend a level at a time, which needs no branch and overlaps the loads.
     """
     n_rows = leaves.shape[1]
-    n_features = len(cells) // n_rows
+    cells, row_step, feature_step = table
     for tree in range(len(leaves)):
         first = trees.starts[tree, 0]
         splits, thresholds = trees.splits[first:], trees.thresholds[first:]
@@ -63,7 +64,7 @@ def find_leaves(
             for index in range(n_active):
                 row, split = active[index].row, active[index].split
                 test = np.int64(splits[split].test)
-                value = cells[at(row * n_features + (test >> 1))]
+                value = cells[at(row * row_step + (test >> 1) * feature_step)]
                 side = (value > thresholds[split]) | (np.isnan(value) & ~test)
                 child = splits[split].children[at(side)]
                 found[row] = ~child

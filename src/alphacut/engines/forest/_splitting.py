@@ -29,6 +29,7 @@ from alphacut.engines.forest._lanes import (
     store,
 )
 from alphacut.engines.forest._scoring import score_splits
+from alphacut.engines.forest._tallying import LIVE, draw_marks
 from alphacut.engines.forest._workspace import Rules, Table, Workspace
 
 _FAR = 2.0 * MAX_BINS
@@ -46,24 +47,37 @@ def find_split(
     node: Array,
     start: int,
     is_whole: bool,
+    tally_unit: float,
     state: Array,
 ) -> tuple[int, int, float]:
     """Return the best slot, its threshold, and the impurity removed. Slot -1 is none.
 
-    `node` holds the entries from `start` on, or only a sample of them.
+    `node` holds the entries from `start` on, or only a sample of them. `tally_unit` is
+    the tallies' unit of the target over the entries'.
     """
-    n_features = len(work.order)
+    has_marks = len(table.marks.splits) > 0
+    n_features = work.n_marks[LIVE] if has_marks else len(work.order)
+    best_mark, mark_gain = -1, -1.0
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
     n_drawn, is_swept = 0, False
     is_random, may_split = rules.random_thresholds, False
-    while best_slot < 0 and n_drawn < n_features:
+    while best_slot < 0 and best_mark < 0 and n_drawn < n_features:
         if n_drawn and not is_whole:
             break
-        if n_drawn and not is_swept and table.feature_step == 1:
-            is_swept = True
-            if not _mark_constants(table, work, node, start + len(node)):
-                break
-        n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
+        if has_marks:
+            n_drawn, n_slots, best_mark, mark_gain = draw_marks(
+                table, rules, work, n_drawn, state
+            )
+            n_features = work.n_marks[LIVE]
+        else:
+            if n_drawn and not is_swept and table.feature_step == 1:
+                is_swept = True
+                if not _find_constants(table, work, node, start + len(node)):
+                    break
+            n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
+        # Spare lanes try the first features again, at other thresholds.
+        for spare in range(QUAD - 1):
+            work.slots[at(n_slots + spare)] = work.slots[spare]
         for first in range(0, n_slots, QUAD):
             low, high, span = _read_bins(table, work, node, first)
             n_constant = 0
@@ -105,6 +119,10 @@ def find_split(
         best_threshold, best_gain = _refine(
             table, rules, work, node, best_slot, best_threshold, best_gain
         )
+    mark_gain *= tally_unit * tally_unit
+    if best_mark >= 0 and mark_gain >= best_gain * weight:
+        split = table.marks.splits[at(best_mark)]
+        return np.int64(split.slot), np.int64(split.threshold), mark_gain
     return best_slot, int(best_threshold), best_gain * weight
 
 
@@ -137,7 +155,7 @@ def _refine(
 
 
 @step
-def _mark_constants(table: Table, work: Workspace, node: Array, end: int) -> bool:
+def _find_constants(table: Table, work: Workspace, node: Array, end: int) -> bool:
     """Find all constant features in one sweep, and tell whether any other is left."""
     differs, n_features = work.differs, len(work.differs)
     first = table.cells[at(node[0].row * n_features) :]
@@ -174,9 +192,6 @@ def _draw_slots(
         slots[at(n_slots)], slots[at(n_slots + 1)] = 2 * feature, 2 * feature + 1
         may_vary = work.constant_until[at(feature)] <= start
         n_slots += may_vary * (1 + table.has_missing[at(feature)])
-    # Spare lanes try the first features again, at other thresholds.
-    for spare in range(QUAD - 1):
-        slots[at(n_slots + spare)] = slots[spare]
     return n_drawn, n_slots
 
 

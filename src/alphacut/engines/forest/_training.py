@@ -16,6 +16,7 @@ from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._binning import BinnedFeatures
 from alphacut.engines.forest._forest import Forest, concatenate, shares_of
 from alphacut.engines.forest._growing import grow_trees
+from alphacut.engines.forest._marks import Marks, find_marks
 from alphacut.engines.forest._predicting import Trees
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels, FixedLabels
 from alphacut.engines.forest._settings import ForestSettings
@@ -164,13 +165,15 @@ def _grow(
 ) -> Forest:
     check_size("The forest", labels.size, _MAX_ENTRIES, "rows", "alphacut.dask.fit")
     n_trees, n_features = len(seeds), len(features.has_missing)
-    table = _table(features)
     rules = Rules(
         n_classes,
         settings.count_features(n_features),
         int(min(settings.max_depth or _MAX_ENTRIES, _MAX_ENTRIES)),
         int(min(settings.min_samples_leaf, _MAX_ENTRIES)),
         bool(settings.random_thresholds),
+    )
+    table = _table(
+        features, find_marks(features, weights > 0, rules.max_features, n_classes)
     )
     bootstrap = Bootstrap(
         weights, _numbered(groups, len(weights)), settings.max_samples
@@ -209,7 +212,7 @@ def _grow(
     return Forest(trees, n_classes, shares_of(shares_of(gains).sum(axis=0)), in_bag)
 
 
-def _table(features: BinnedFeatures) -> Table:
+def _table(features: BinnedFeatures, marks: Marks) -> Table:
     def own(array: Array) -> Array:
         # Arrays from another process are read-only, which would compile a kernel anew.
         return np.require(array, requirements=["W", "A"])
@@ -223,6 +226,7 @@ def _table(features: BinnedFeatures) -> Table:
         edge_starts=own(features.bins.starts),
         row_step=codes.shape[1] if by_row else 1,
         feature_step=1 if by_row else len(codes),
+        marks=marks,
     )
 
 

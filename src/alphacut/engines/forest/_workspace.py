@@ -6,6 +6,7 @@ import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
 from alphacut.engines.forest._lanes import LANES, QUAD
+from alphacut.engines.forest._marks import Marks
 
 # Sums of float32 sizes fall a little short of a whole number of rows.
 SIZE_SLACK = 0.999
@@ -20,6 +21,7 @@ class Table(NamedTuple):
     edge_starts: Array
     row_step: int
     feature_step: int
+    marks: Marks
 
 
 class Rules(NamedTuple):
@@ -36,8 +38,8 @@ class Workspace(NamedTuple):
     """One thread's scratch arrays."""
 
     order: Array
-    # Nodes are visited from left to right, so a feature found constant in one node is
-    # constant in every node that starts before that one's end.
+    # Counted in entries that have reached their leaves: a feature found constant in a
+    # node stays so until all of that node's have.
     constant_until: Array
     differs: Array
     slots: Array
@@ -45,18 +47,25 @@ class Workspace(NamedTuple):
     class_left: Floats
     class_total: Floats
     lane_numbers: Floats
+    marks: Array
+    n_marks: Array
+    tallies: Floats
 
 
-def new_workspace(n_entries: int, n_features: int, n_classes: int) -> Workspace:
+def new_workspace(n_entries: int, table: Table, n_classes: int) -> Workspace:
     """Allocate for nodes of up to `n_entries`."""
     lanes = np.arange(LANES)
+    n_features, n_marks = len(table.has_missing), len(table.marks.splits)
     return Workspace(
         order=np.empty(n_features, np.int64),
         constant_until=np.empty(n_features, np.int64),
         differs=np.empty(n_features, np.int16),
-        slots=np.empty(2 * n_features + QUAD, np.int64),
+        slots=np.empty(2 * max(n_features, n_marks) + QUAD, np.int64),
         bins=np.empty((n_entries, QUAD), np.float32),
         class_left=np.empty((n_classes + 1, LANES), np.float32),
         class_total=np.empty(n_classes + 1, np.float32),
         lane_numbers=np.array([lanes // QUAD, lanes], np.float32),
+        marks=np.empty(n_marks + 1, np.uint32),
+        n_marks=np.zeros(2, np.int64),
+        tallies=np.zeros((n_marks + 1, 1 + (n_classes or 2))),
     )
