@@ -1,11 +1,16 @@
+import threading
+
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from alphacut import FuzzyLabels, FuzzySVC, InputError, load, save
-from alphacut.engines._fuzzy_svm import Problem, Solver
+from alphacut.engines._fuzzy_svm import Problem
+from alphacut.engines._svm_dual import Dual
+from alphacut.engines._svm_kernel import Gram, Kernel
 from alphacut.losses._margin import fuzzy_margin_loss
 
 
@@ -19,8 +24,10 @@ def two_clouds(n=200, flipped=0.0):
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly", "sigmoid"])
 def test_precise_labels_give_the_ordinary_svm(kernel, tmp_path):
     X, y, _ = two_clouds(flipped=0.1)
-    save(FuzzySVC(kernel=kernel).fit(X, y), tmp_path / "model")
-    expected = SVC(kernel=kernel).fit(X, y).decision_function(X)
+    # A steeper sigmoid is far from positive definite, and has several local optima.
+    options = {"kernel": kernel, "gamma": 0.2 if kernel == "sigmoid" else "scale"}
+    save(FuzzySVC(**options).fit(X, y), tmp_path / "model")
+    expected = SVC(**options).fit(X, y).decision_function(X)
     assert load(tmp_path / "model").decision_function(X) == pytest.approx(
         expected, abs=0.03
     )
@@ -49,17 +56,16 @@ def test_rsvm_is_the_svm_of_the_rows_that_it_keeps():
 def test_relabelling_never_raises_the_generalised_hinge():
     X, y, _ = two_clouds(flipped=0.3)
     signs, ones = 2.0 * y - 1, np.ones(200)
-    problem = Problem(
-        Solver(X, 1.0, {"kernel": "rbf"}), np.arange(200), signs, ones, ones
-    )
-    machine = problem.weighted(ones)
-    trust = 1 / (1 + np.abs(problem.decide(machine)))
+    dual = Dual(Gram(X, Kernel("rbf", 0.5)), np.arange(200), threading.Event())
+    problem = Problem(dual, signs, ones, ones)
+    problem.fit_weighted(ones, 1e-3)
+    trust = 1 / (1 + np.abs(dual.decisions()))
     objectives = []
     for _ in range(5):
-        decisions = problem.decide(machine)
-        norm = machine.coefficients @ (decisions[machine.rows] - machine.intercept)
+        decisions = dual.decisions()
+        norm = dual.coefficients @ (decisions - dual.intercept)
         objectives.append(norm / 2 + fuzzy_margin_loss(signs * decisions, trust).sum())
-        machine = problem.relabelled(trust, np.sign(decisions))
+        problem.fit_guessed(trust, np.sign(decisions), 1.0, 1e-3)
     assert (np.diff(objectives) < 1e-2).all()
     assert objectives[-1] < objectives[0] - 0.5
 
@@ -87,8 +93,32 @@ def test_pairs_of_classes_are_enough_to_tell_three_apart():
     assert FuzzySVC().fit(X, y).score(X, truth) > 0.9
 
 
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
+@pytest.mark.parametrize("n_features", [8, 150])
+def test_sparse_features_give_the_dense_model(kernel, n_features, tmp_path):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((120, n_features), density=0.3, format="csr", rng=rng)
+    y = (X @ rng.normal(size=(n_features, 3))).argmax(axis=1)
+    save(FuzzySVC(kernel=kernel).fit(X, y), tmp_path / "model")
+    model = load(tmp_path / "model")
+    expected = FuzzySVC(kernel=kernel).fit(X.toarray(), y).predict_proba(X)
+    assert model.predict_proba(X) == pytest.approx(expected, abs=0.005)
+    assert model.predict_proba(X.toarray()) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("method", ["s3vm", "flsvm", "owsvm", "rsvm"])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_classes_without_rows_are_never_predicted(method, kernel, tmp_path):
+    X, y, _ = two_clouds()
+    labels = FuzzyLabels.from_labels([*y[:150], *[None] * 50], classes=[2, 0, 3, 1])
+    save(FuzzySVC(method, kernel=kernel).fit(X, labels), tmp_path / "model")
+    assert set(load(tmp_path / "model").predict(X)) == {0, 1}
+
+
 def test_bad_settings_and_sizes_are_refused():
     with pytest.raises(InputError, match="C is 0"):
         FuzzySVC(C=0).fit([[0], [1]], [0, 1])
+    with pytest.raises(InputError, match="overflows"):
+        FuzzySVC(kernel="poly", degree=90).fit(*two_clouds()[:2])
     with pytest.raises(InputError, match="kernel='linear'"):
         FuzzySVC().fit(np.zeros((40_000, 1)), np.arange(40_000) % 2)

@@ -1,41 +1,26 @@
 """Support vector machines for fuzzy labels, unlabelled rows and noisy labels."""
 
-import itertools
 import math
-from collections.abc import Callable
-from multiprocessing.pool import ThreadPool
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
-from scipy import sparse, special
-from sklearn.utils import gen_batches
 
 from alphacut._errors import InputError, check_choice
 from alphacut._limits import check_size
-from alphacut._progress import progress
 from alphacut._state import State, Stored
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Floats
 from alphacut.base import FuzzyClassifier
-from alphacut.engines._fuzzy_svm import (
-    Machine,
-    Problem,
-    Solver,
-    descend,
-    kernel_sums,
-    truncate,
-)
-from alphacut.engines._neighbors import read_points, write_points
-from alphacut.labels import FuzzyLabels
+from alphacut.engines._blas import threads_for
+from alphacut.engines._fuzzy_svm import Trainer
+from alphacut.engines._svm_kernel import Gram, Kernel
+from alphacut.engines._svm_machines import MOST_KERNEL_ROWS, Machines
+from alphacut.engines._threads import count_threads
 from alphacut.preprocessing import Standardizer
 
 _METHODS = ("s3vm", "rsvm", "owsvm", "flsvm")
 _KERNELS = ("rbf", "linear", "poly", "sigmoid")
-_MOST_KERNEL_ROWS = 30_000
 _MOST_CLASSES = 100
-# A decision value of 1, the margin, stands for odds of e² to 1.
-_LOG_ODDS = 2.0
 
 
 class FuzzySVC(FuzzyClassifier):
@@ -56,7 +41,8 @@ class FuzzySVC(FuzzyClassifier):
     C : float, default=1.0
         The weight of the losses against that of the margin.
     kernel : {"rbf", "linear", "poly", "sigmoid"}, default="rbf"
-        With any but "linear", the model holds its support vectors' features.
+        With any but "linear", the model holds its support vectors' features. Sparse
+        features stay sparse with "rbf" and "linear".
     gamma : float or "scale", default="scale"
         As in `sklearn.svm.SVC`, on the standardised features.
     degree : int, default=3
@@ -88,7 +74,7 @@ class FuzzySVC(FuzzyClassifier):
             "check_sample_weight_equivalence_on_dense_data",
             "check_sample_weight_equivalence_on_sparse_data",
         ],
-        "LIBSVM stops at a tolerance far above the check's.",
+        "The solver stops at a tolerance far above the check's.",
     )
 
     def __init__(
@@ -128,7 +114,7 @@ class FuzzySVC(FuzzyClassifier):
             check_size(
                 "FuzzySVC with a kernel",
                 len(labels),
-                _MOST_KERNEL_ROWS,
+                MOST_KERNEL_ROWS,
                 "rows",
                 instead,
             )
@@ -136,123 +122,42 @@ class FuzzySVC(FuzzyClassifier):
         points = self._standardizer.transform(features)
         n_varying = int(np.count_nonzero(self._standardizer.factor_)) or 1
         self._gamma = 1 / n_varying if self.gamma == "scale" else float(self.gamma)
-        solver = Solver(points, self.C, self._kernel())
-
-        def start(_: int, pair: tuple[int, int]) -> Machine:
-            problem = _problem(solver, labels, weights, pair)
-            return problem.weighted(problem.trust)
-
-        starts = self._each(start)
-        self._keep(starts, points)
-        if self.method == "s3vm" and labels.is_precise.all():
-            return self
-        # Only a row that is likely of one of a pair's classes may be guessed there.
-        likeliest = (self._probabilities(points) * labels.degrees).argmax(axis=1)
-        balanced = ~labels.is_labelled & bool(self.balance)
-
-        def refine(index: int, pair: tuple[int, int]) -> Machine:
-            relevant = np.isin(likeliest, pair) | (
-                labels.degrees[:, pair].min(axis=1) == 0
+        n_threads = count_threads(self.n_jobs, math.comb(len(self.classes_), 2))
+        gram = Gram(points, self._kernel())
+        with threads_for(0):
+            trainer = Trainer(gram, labels.degrees, self.C * weights, n_threads)
+            self._machines = trainer.fit(
+                self.method, self.truncation, bool(self.balance)
             )
-            problem = _problem(solver, labels, weights * relevant, pair)
-            return self._refine(problem, starts[index], balanced[problem.rows])
-
-        self._keep(self._each(refine), points)
         return self
-
-    def _refine(self, problem: Problem, start: Machine, balanced: Any) -> Machine:
-        if not len(problem.rows):
-            return start
-        if self.method == "rsvm":
-            return truncate(problem, start, self.truncation)
-        trust = problem.trust
-        if self.method != "s3vm":
-            trust = trust / (1 + np.abs(problem.decide(start)))
-        if self.method == "owsvm":
-            return problem.weighted(trust)
-        return descend(problem, trust, start, balanced)
-
-    def _each(self, work: Callable[[int, Any], Machine]) -> list[Machine]:
-        # LIBLINEAR's threads would share one random stream. Even one thread is of
-        # use: this one then waits where Ctrl-C can reach it.
-        n_threads = 1 if self.kernel == "linear" else effective_n_jobs(self.n_jobs)
-        pairs, machines = self._pairs(), []
-        with (
-            ThreadPool(n_threads) as pool,
-            progress("Fitting SVMs", len(pairs)) as advance,
-        ):
-            for machine in pool.imap(lambda item: work(*item), enumerate(pairs)):
-                machines.append(machine)
-                advance()
-        return machines
-
-    def _keep(self, machines: list[Machine], points: Floats) -> None:
-        """Gather the pairs' machines, with each support vector held once."""
-        self._intercepts = np.array([machine.intercept for machine in machines])
-        if self.kernel == "linear":
-            self._support = None
-            self._coefficients = np.column_stack([m.coefficients for m in machines])
-            return
-        rows, places = np.unique(
-            np.concatenate([m.rows for m in machines]), return_inverse=True
-        )
-        pairs = np.repeat(
-            np.arange(len(machines)), [len(m.coefficients) for m in machines]
-        )
-        values = np.concatenate([machine.coefficients for machine in machines])
-        self._support = points[rows]
-        self._coefficients = sparse.csr_array(
-            (values, (places, pairs)), (len(rows), len(machines))
-        )
 
     def decision_function(self, X: Any) -> Floats:
         """Return the second class's decision value, or for more, log probabilities."""
         points = self._standardized(X)
         if len(self.classes_) == 2:
-            return self._decisions(points)[:, 0]
-        return self._log_scores(points)
+            return self._machines.decisions(points)[:, 0]
+        return self._machines.log_probabilities(points)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's probability, coupled from the pairs' decisions."""
-        return self._probabilities(self._standardized(X))
+        points = self._standardized(X)
+        return np.exp(self._machines.log_probabilities(points))
 
-    def _standardized(self, X: Any) -> Floats:
+    def _standardized(self, X: Any) -> Any:
         features = self._features(X)
         return self._standardizer.transform(features)
 
-    def _decisions(self, points: Floats) -> Floats:
-        if self._support is None:
-            return points @ self._coefficients + self._intercepts
-        sums = kernel_sums(points, self._support, self._coefficients, self._kernel())
-        return sums + self._intercepts
-
-    def _log_scores(self, points: Floats) -> Floats:
-        # A class's odds against, summed over its pairs, give 1 / p − 1.
-        against = np.zeros((len(self.classes_), len(points)))
-        for rows in gen_batches(len(points), 4096):
-            decisions = _LOG_ODDS * self._decisions(points[rows]).T
-            for (first, second), decision in zip(self._pairs(), decisions, strict=True):
-                against[first, rows] = np.logaddexp(against[first, rows], decision)
-                against[second, rows] = np.logaddexp(against[second, rows], -decision)
-        return special.log_softmax(-against.T, axis=1)
-
-    def _probabilities(self, points: Floats) -> Floats:
-        return np.exp(self._log_scores(points))
-
-    def _pairs(self) -> list[tuple[int, int]]:
-        return list(itertools.combinations(range(len(self.classes_)), 2))
-
-    def _kernel(self) -> dict[str, Any]:
-        return {
-            "kernel": self.kernel,
-            "gamma": self._gamma,
-            "degree": self.degree,
-            "coef0": self.coef0,
-        }
+    def _kernel(self) -> Kernel:
+        return Kernel(self.kernel, self._gamma, self.degree, self.coef0)
 
     @property
     def _holds_rows(self) -> bool:  # type: ignore[override]
         return self.kernel != "linear"
+
+    @property
+    def _keeps_sparse(self) -> bool:  # type: ignore[override]
+        # Sparse features are not centred, which only these kernels do not notice.
+        return self.kernel in ("rbf", "linear")
 
     def _check_parameters(self) -> None:
         check_choice("method", self.method, _METHODS)
@@ -270,34 +175,14 @@ class FuzzySVC(FuzzyClassifier):
                 raise InputError(f"{name} is {value!r}; use {remedy}.")
 
     def _export(self) -> State:
-        return {
-            "standardizer": self._standardizer.to_state(),
-            "gamma": self._gamma,
-            "support": self._support,
-            "coefficients": write_points(self._coefficients),
-            "intercepts": self._intercepts,
-        }
+        state = {"standardizer": self._standardizer.to_state(), "gamma": self._gamma}
+        return state | self._machines.to_state()
 
     def _restore(self, stored: Stored) -> None:
         self._check_parameters()
-        width, n_pairs = self._n_encoded, math.comb(len(self.classes_), 2)
+        width = self._n_encoded
         self._standardizer = Standardizer.from_state(stored.part("standardizer"), width)
         self._gamma = stored.number("gamma", 0)
-        self._intercepts = stored.array("intercepts", np.float64, (n_pairs,))
-        self._support = None
-        if self.kernel != "linear":
-            self._support = stored.array("support", np.float64, (None, width))
-            width = len(self._support)
-        self._coefficients = read_points(stored.part("coefficients"), (width, n_pairs))
-
-
-def _problem(
-    solver: Solver, labels: FuzzyLabels, weights: Floats, pair: tuple[int, int]
-) -> Problem:
-    """Set a pair's second class against its first, on the rows that allow either."""
-    first, second = labels.degrees[:, pair].T
-    highest = np.maximum(first, second)
-    rows: Ints = np.flatnonzero(highest * weights)
-    lead = (second - first)[rows] / highest[rows]
-    signs = np.where(lead > 0, 1.0, -1.0)
-    return Problem(solver, rows, signs, np.abs(lead), (highest * weights)[rows])
+        self._machines = Machines.from_state(
+            stored, self._kernel(), width, len(self.classes_)
+        )

@@ -1,16 +1,18 @@
-"""Two-class SVMs for fuzzy margin losses, as sequences of ordinary weighted SVMs."""
+"""SVMs for fuzzy margin losses, as sequences of ordinary weighted SVMs."""
 
-import warnings
+import itertools
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import pairwise_kernels
-from sklearn.svm import SVC, LinearSVC
-from sklearn.utils import gen_batches
 
-from alphacut._typing import Bools, Floats, Ints
+from alphacut._progress import progress
+from alphacut._typing import Bools, Floats
+from alphacut.engines._svm_dual import Dual, Machine
+from alphacut.engines._svm_kernel import Gram
+from alphacut.engines._svm_machines import Machines
+from alphacut.engines._threads import in_order
 
 # The weight of the hat loss rises in these steps, so that labelled rows lead.
 _RAMP = (0.01, 0.1, 1.0)
@@ -18,148 +20,142 @@ _RAMP_ROUNDS = 10
 _MOST_ROUNDS = 25
 # A refit is not worth a change in a smaller share of the rows.
 _SETTLED = 0.002
-_KERNEL_CELLS = 2**22
-
-
-@dataclass(frozen=True)
-class Machine:
-    """A decision function. With a kernel, `coefficients` belong to the `rows`."""
-
-    coefficients: Floats
-    intercept: float
-    rows: Ints | None = None
-
-
-@dataclass(frozen=True)
-class Solver:
-    """scikit-learn's solver for one kernel, on fixed points."""
-
-    points: Floats
-    C: float
-    kernel: dict[str, Any]
-
-    def fit(self, rows: Ints, signs: Floats, weights: Floats) -> Machine:
-        """Minimise ½‖β‖² + C Σ weight × hinge. A row may enter with both signs."""
-        kept = weights > 0
-        rows, signs, weights = rows[kept], signs[kept], weights[kept]
-        is_linear = self.kernel["kernel"] == "linear"
-        if len(np.unique(signs)) < 2:
-            lead = float(np.sign(signs.sum()))
-            if is_linear:
-                return Machine(np.zeros(self.points.shape[1]), lead)
-            return Machine(np.zeros(0), lead, rows[:0])
-        if not is_linear:
-            model = SVC(C=self.C, random_state=0, **self.kernel)
-            model.fit(self.points[rows], signs, sample_weight=weights)
-            return Machine(
-                model.dual_coef_[0], model.intercept_[0], rows[model.support_]
-            )
-        # LIBLINEAR penalises the intercept, which centring keeps small.
-        centre = weights @ self.points[rows] / weights.sum()
-        model = LinearSVC(
-            C=self.C,
-            loss="hinge",
-            tol=1e-2,
-            max_iter=5000,
-            intercept_scaling=3,
-            random_state=0,
-        )
-        with warnings.catch_warnings():
-            # It reports on the dual, which settles long after the decisions do.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            model.fit(self.points[rows] - centre, signs, sample_weight=weights)
-        return Machine(model.coef_[0], model.intercept_[0] - centre @ model.coef_[0])
-
-    def decide(self, machine: Machine, rows: Ints) -> Floats:
-        """Return the decision values of some of the points."""
-        if machine.rows is None:
-            return self.points[rows] @ machine.coefficients + machine.intercept
-        support = self.points[machine.rows]
-        sums = kernel_sums(
-            self.points[rows], support, machine.coefficients, self.kernel
-        )
-        return sums + machine.intercept
-
-
-def kernel_sums(
-    queries: Floats, support: Floats, coefficients: Any, kernel: dict[str, Any]
-) -> Floats:
-    """Return kernel(queries, support) @ coefficients, a block of queries at a time."""
-    sums = np.zeros((len(queries), *coefficients.shape[1:]))
-    if len(support):
-        settings = dict(kernel)
-        metric = settings.pop("kernel")
-        for rows in gen_batches(len(queries), 1 + _KERNEL_CELLS // len(support)):
-            block = pairwise_kernels(
-                queries[rows], support, metric, filter_params=True, **settings
-            )
-            sums[rows] = block @ coefficients
-    return sums
+# A fit that is kept has LIBSVM's tolerance; one that only gives signs needs less.
+_EXACT, _ROUGH = 1e-3, 5e-2
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Rows with a sign, a trust in that sign from 0 to 1, and a weight."""
+    """The dual's rows, each with a sign, a trust in it from 0 to 1, and a cost."""
 
-    solver: Solver
-    rows: Ints
+    dual: Dual
     signs: Floats
     trust: Floats
-    weights: Floats
+    costs: Floats
 
-    def weighted(self, trust: Floats) -> Machine:
+    def fit_weighted(self, trust: Floats, tolerance: float) -> None:
         """Fit the ordinary SVM, with each hinge multiplied by a trust."""
-        return self.solver.fit(self.rows, self.signs, self.weights * trust)
+        self.fit_guessed(trust, self.signs, 0.0, tolerance)
 
-    def decide(self, machine: Machine) -> Floats:
-        """Return each row's decision value."""
-        return self.solver.decide(machine, self.rows)
-
-    def relabelled(
-        self, trust: Floats, guesses: Floats, belief: float = 1.0
-    ) -> Machine:
+    def fit_guessed(
+        self, trust: Floats, guesses: Floats, belief: float, tolerance: float
+    ) -> None:
         """Give each row its sign with weight `trust`, and its guess with the rest."""
-        rest = belief * (1 - trust)
-        agrees = guesses == self.signs
-        return self.solver.fit(
-            np.tile(self.rows, 2),
-            np.concatenate([self.signs, -self.signs]),
-            np.tile(self.weights, 2)
-            * np.concatenate([trust + rest * agrees, rest * ~agrees]),
+        given, rest = self.costs * trust, self.costs * belief * (1 - trust)
+        self.dual.solve(
+            given * (self.signs > 0) + rest * (guesses > 0),
+            given * (self.signs < 0) + rest * (guesses < 0),
+            tolerance,
         )
 
 
-def descend(
-    problem: Problem, trust: Floats, start: Machine, balanced: Bools
-) -> Machine:
+class Trainer:
+    """Fits a machine to each pair of classes. `costs` are C times the rows' weights."""
+
+    def __init__(
+        self, gram: Gram, degrees: Floats, costs: Floats, n_threads: int
+    ) -> None:
+        self._gram, self._degrees, self._costs = gram, degrees, costs
+        self._pairs = list(itertools.combinations(range(degrees.shape[1]), 2))
+        self._n_threads, self._stop = n_threads, threading.Event()
+
+    def fit(self, method: str, truncation: float, balance: bool) -> Machines:
+        """Start from the SVM that is weighted by trust, and go on by `method`."""
+        degrees = self._degrees
+        is_vague = np.count_nonzero(degrees, axis=1) > 1
+        is_ordinary = method == "s3vm" and not is_vague.any()
+
+        def start(index: int) -> Problem:
+            problem = self._problem(index, False)
+            only_signs = method == "s3vm" and not is_ordinary
+            problem.fit_weighted(problem.trust, _ROUGH if only_signs else _EXACT)
+            return problem
+
+        starts = self._each(start)
+        first = Machines.gather(starts, self._gram)
+        if is_ordinary:
+            return first
+        likeliest = degrees.argmax(axis=1)
+        predicted = np.exp(first.log_probabilities(self._gram.points[is_vague]))
+        likeliest[is_vague] = (predicted * degrees[is_vague]).argmax(axis=1)
+        balanced = (degrees.min(axis=1) == 1) & balance
+
+        def refine(index: int) -> Problem:
+            # Only a row that is likely of one of a pair's classes may be guessed there.
+            is_likely = np.isin(likeliest, self._pairs[index])
+            problem = self._problem(index, is_likely)
+            rows, trust = problem.dual.rows, problem.trust
+            problem.dual.resume(starts[index])
+            problem.costs[~is_likely[rows] & (trust < 1)] = 0
+            if method in ("flsvm", "owsvm"):
+                trust = trust / (1 + np.abs(problem.dual.decisions()))
+            if not problem.costs.any():
+                return problem
+            if method == "rsvm":
+                _truncate(problem, truncation)
+            elif method == "owsvm":
+                problem.fit_weighted(trust, _EXACT)
+            else:
+                _descend(problem, trust, balanced[rows])
+            return problem
+
+        return Machines.gather(self._each(refine), self._gram)
+
+    def _problem(self, index: int, is_guessed: Bools | bool) -> Problem:
+        """Set a pair's second class against its first, on the rows that prefer one."""
+        first, second = self._degrees[:, self._pairs[index]].T
+        highest = np.maximum(first, second)
+        costs = highest * self._costs
+        rows = np.flatnonzero(costs * ((first != second) | is_guessed))
+        lead = (second - first)[rows] / highest[rows]
+        dual = Dual(self._gram, rows, self._stop)
+        return Problem(dual, np.where(lead > 0, 1.0, -1.0), np.abs(lead), costs[rows])
+
+    def _each(self, work: Callable[[int], Problem]) -> list[Machine]:
+        with progress("Fitting SVMs", len(self._pairs)) as advance:
+
+            def run(index: int) -> Machine:
+                machine = work(index).dual.machine()
+                advance()
+                return machine
+
+            try:
+                return list(in_order(run, range(len(self._pairs)), self._n_threads))
+            except BaseException:
+                # The process cannot exit until the other threads give up their pairs.
+                self._stop.set()
+                raise
+
+
+def _descend(problem: Problem, trust: Floats, balanced: Bools) -> None:
     """Lower the generalised hinge, by guessing the signs and refitting in turn.
 
     The `balanced` rows are guessed as if their mean decision were the labelled rows'
     mean sign, since the hat loss alone would be content with one class for all.
     """
-    machine = start
-    ramp = _RAMP if (trust == 0).any() else _RAMP[-1:]
-    for belief in ramp if (trust < 1).any() else ():
+    for belief in _RAMP if (trust == 0).any() else _RAMP[-1:]:
         previous = np.zeros(len(trust))
-        for _ in range(_MOST_ROUNDS if belief == ramp[-1] else _RAMP_ROUNDS):
-            decisions = problem.decide(machine)
+        for _ in range(_MOST_ROUNDS if belief == 1 else _RAMP_ROUNDS):
+            decisions = problem.dual.decisions()
             if balanced.sum() > 1 and trust.any():
-                level = np.average(problem.signs, weights=trust * problem.weights)
+                level = np.average(problem.signs, weights=trust * problem.costs)
                 decisions[balanced] += level - decisions[balanced].mean()
             is_kept = (decisions == 0) | (trust == 1)
             guesses = np.where(is_kept, problem.signs, np.sign(decisions))
             if np.mean(guesses != previous) < _SETTLED * (1 if belief == 1 else 5):
                 break
-            machine, previous = problem.relabelled(trust, guesses, belief), guesses
-    return machine
+            problem.fit_guessed(trust, guesses, belief, _ROUGH)
+            previous = guesses
+    problem.fit_guessed(trust, previous, 1.0, _EXACT)
 
 
-def truncate(problem: Problem, start: Machine, truncation: float) -> Machine:
+def _truncate(problem: Problem, truncation: float) -> None:
     """Lower the truncated hinge, by refitting without rows far on the wrong side."""
-    machine, previous = start, np.ones(len(problem.rows), bool)
+    previous = np.ones(len(problem.signs), bool)
+    problem.fit_weighted(problem.trust, _EXACT)
     for _ in range(_MOST_ROUNDS):
-        kept = problem.signs * problem.decide(machine) >= truncation
+        kept = problem.signs * problem.dual.decisions() >= truncation
         if np.mean(kept != previous) < _SETTLED:
             break
-        machine, previous = problem.weighted(problem.trust * kept), kept
-    return machine
+        problem.fit_weighted(problem.trust * kept, _EXACT)
+        previous = kept
