@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy import sparse, special, stats
 from sklearn.discriminant_analysis import (
     LinearDiscriminantAnalysis,
     QuadraticDiscriminantAnalysis,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import scale
 
 from alphacut import FuzzyLabels, GaussianClassifier, load, save
 
@@ -50,3 +52,48 @@ def test_classes_are_identified_while_labels_are_recovered(assignment):
 def test_few_rows_with_constant_and_repeated_columns():
     wide = np.column_stack([np.tile(1e9 * X[:12], 10), np.ones(12)])
     assert GaussianClassifier().fit(wide, truth[:12]).score(wide, truth[:12]) == 1
+
+
+def plain_log_joint(X, shares, queries, is_tied):
+    """Build each shrunk covariance in full."""
+    (n, d), counts = X.shape, shares.sum(axis=0)
+    means = shares.T @ X / counts[:, None]
+    scatters = [(w * (X - m).T) @ (X - m) for w, m in zip(shares.T, means, strict=True)]
+    variances = sum(scatters).diagonal() / n
+    target = np.diag(variances + 0.1 * variances.mean())
+    pooled = (sum(scatters) + d / 2 * target) / (n + d / 2) + 1e-6 * np.eye(d)
+    columns = [
+        stats.multivariate_normal(m, pooled if is_tied else (s + d * pooled) / (c + d))
+        for m, s, c in zip(means, scatters, counts, strict=True)
+    ]
+    return np.log(counts) + np.column_stack([c.logpdf(queries) for c in columns])
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied"])
+@pytest.mark.parametrize("n_features", [6, 50])
+def test_equals_em_on_whole_covariances(covariance, n_features, tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, n_features))
+    X[1] = X[0]
+    X, queries = scale(X), rng.normal(size=(9, n_features))
+    sets = np.eye(3, dtype=bool)[truth[:30]] | (rng.random((30, 3)) < 0.3)
+    sets[sets.all(axis=1), 0] = False
+    shares = sets / sets.sum(axis=1, keepdims=True)
+    for is_tied in [True, False] if covariance == "full" else [True]:
+        expected = plain_log_joint(X, shares, queries, is_tied)
+        joint = plain_log_joint(X, shares, X, is_tied)
+        shares = special.softmax(np.where(sets, joint, -np.inf), axis=1)
+    model = GaussianClassifier(covariance, max_iter=1)
+    save(model.fit(X, FuzzyLabels.from_sets(sets)), tmp_path / "model")
+    assert model.label_proba_ == pytest.approx(shares, abs=1e-7)
+    assert load(tmp_path / "model").predict_proba(queries) == pytest.approx(
+        special.softmax(expected, axis=1), abs=1e-7
+    )
+
+
+def test_many_sparse_features_make_a_small_model(tmp_path):
+    X = sparse.random_array((20, 5000), density=0.1, rng=0)
+    model = GaussianClassifier().fit(X, truth[:20])
+    save(model, tmp_path / "model")
+    assert model.score(X, truth[:20]) == 1
+    assert (tmp_path / "model").stat().st_size < 2e6
