@@ -234,3 +234,29 @@ def test_the_first_accent_may_come_late(read, monkeypatch, encoding, shift):
     monkeypatch.setattr(_files, "_SAMPLE_BYTES", 64)
     text = "y\n" + "a\n" * 30 + "b" * shift + "\n" + "é\n" * 50
     assert read(text.encode(encoding), label="y").labels.classes[-1] == "é"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_line_breaks_in_cells_keep_the_lines_right(read, blocks, end):
+    rows = "".join(f'"n{i}\n\n""a""",{i}.5,a\n' for i in range(20))
+    table = read(f"id,x,y\n{rows}".replace("\n", end), label="y")
+    assert table.ids.tolist() == [f'n{i}\n\n"a"' for i in range(20)]
+    with pytest.raises(InputError, match="line 62, column 'y'"):
+        read(f"id,x,y\n{rows}z,1.5,a|\n".replace("\n", end), label="y")
+
+
+def test_a_stray_quote_does_not_swallow_rows(read, blocks):
+    with pytest.raises(InputError, match="line 2: a quote"):
+        read('x,note,y\n1.5,"big,a\n2.5,small,b\n3.5,"odd,a\n', label="y")
+
+
+def test_odd_columns_are_found_among_many_of_numbers(read):
+    frame = pd.DataFrame(np.arange(12 * 40).reshape(12, 40) + 0.5).add_prefix("x")
+    frame = frame.assign(
+        x7="none", x8=["-", 1] * 6, x30=[f"0{i * 7}" for i in range(12)]
+    )
+    table = read(frame.assign(y="a").to_csv(index=False), label="y")
+    assert table.left_out == {"x7": "empty", "x30": "an id"}
+    assert table.notes == ["Read '-' among numbers as missing."]
+    np.testing.assert_array_equal(table.features.x8, [np.nan, 1] * 6)
+    np.testing.assert_array_equal(table.features.x39, frame.x39)

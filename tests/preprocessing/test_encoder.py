@@ -165,3 +165,14 @@ def test_any_text_gives_numbers_or_our_error(cells):
         return
     assert len(matrix) == len(cells)
     assert not np.isinf(matrix).any()
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_categories_match_whatever_their_type_and_spacing(dtype):
+    encoder = TableEncoder().fit(pd.DataFrame({"c": ["ash", "red", "7"] * 3}))
+    new = pd.DataFrame(
+        {"c": pd.Series([" Red", None, "007", "ash", "oak"], dtype=dtype)}
+    )
+    named = encoder.transform(new) @ [1, 2, 3]
+    assert encoder.feature_names_ == ["c=7", "c=ash", "c=red"]
+    assert named.tolist() == [3, 0, 1, 2, 0]

@@ -20,9 +20,8 @@ from alphacut.labels._names import first_row, read_each
 from alphacut.labels._ranking_notation import Mentions, told_apart
 from alphacut.preprocessing._cells import (
     NA_WORDS,
-    Text,
+    Coded,
     cell_text,
-    coded,
     fold,
     whole_number,
 )
@@ -70,14 +69,14 @@ class ClassCells:
         }
 
     def tidy(
-        self, cells: Text, optional: bool = False, ticks: bool = False
+        self, cells: Coded, optional: bool = False, ticks: bool = False
     ) -> pd.Categorical:
         """Give a cell or None for each row.
 
         In `optional` cells, such as a rater's, NA is no answer. `ticks` are choices
         made in a tool, whose names are never notation.
         """
-        distinct, codes = coded(cells)
+        distinct, codes = cells
         check_name_count(distinct)
         if not self.classes:
             refuse_non_classes(distinct, codes, self.options.literal)
@@ -94,7 +93,9 @@ class ClassCells:
         values = self._speller.respell(values, codes)
         self._note_spellings()
         recode, tidied = pd.factorize(np.fromiter([*values, None], object))
-        return pd.Categorical.from_codes(recode[codes], pd.Index(tidied, object))
+        return pd.Categorical.from_codes(
+            recode.astype(np.int32)[codes], pd.Index(tidied, object)
+        )
 
     def tidy_rankings(self, found: Mentions) -> Mentions:
         """Give each ranked label one spelling."""

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
+from alphacut._typing import Ints
 from alphacut.io._files import File
 from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted
 from alphacut.io._options import ReadOptions
@@ -23,6 +25,7 @@ from alphacut.io._source import (
     Source,
     counted,
     filler_rows,
+    is_text,
 )
 from alphacut.preprocessing._cells import fold_header
 
@@ -40,8 +43,8 @@ _OPTIONAL_LAST = ["Approve", "Reject"]
 class CsvSource(Source):
     """A CSV or TSV file.
 
-    Arrow parses the blocks in which each line is one whole row. The standard library's
-    reader takes the others, since it can tell on which line a row starts.
+    Arrow parses the blocks that hold nothing but whole, well-formed rows. The standard
+    library's reader takes the others, since it can tell on which line a fault lies.
     """
 
     unit = "line"
@@ -82,33 +85,42 @@ class CsvSource(Source):
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         done = self._header_end
         parsed = _ahead(lambda block: self._parse_lines(block, numbers), self._blocks())
-        for block, table in parsed:
-            if table is None:
+        for block, rows in parsed:
+            if rows is None:
                 more = (block for block, _ in parsed)
                 done = yield from self._parse_records(block, more, done)
             else:
-                yield Batch(table, np.arange(done + 1, done + 1 + len(table)))
-                done += len(table)
+                table, spans = rows
+                ends = done + spans.cumsum()
+                yield Batch(table, ends - spans + 1)
+                done = int(ends[-1])
 
     def _blocks(self) -> Iterator[bytes]:
         size, to_skip = _block_size(len(self.columns)), self._header_end
         # The first is small, since it is read twice: once to learn the columns' kinds.
-        sizes = itertools.chain([size // 8], itertools.repeat(size))
+        sizes = itertools.chain([min(size // 8, 2**20)], itertools.repeat(size))
+        rest = b""
         for block in self._file.blocks(self._encoding, sizes):
             if to_skip:
                 lines = block.splitlines(keepends=True)
                 block, to_skip = b"".join(lines[to_skip:]), max(to_skip - len(lines), 0)
+            block, rest = _cut_outside_quotes(rest + block)
             if block:
                 yield block
+        if rest:
+            yield rest
 
-    def _parse_lines(self, block: bytes, numbers: PlainNumbers) -> pa.Table | None:
-        """Parse a block in which each line is one whole row, or else give None."""
+    def _parse_lines(
+        self, block: bytes, numbers: PlainNumbers
+    ) -> tuple[pa.Table, Ints] | None:
+        """Give a block's rows and how many lines each spans, or None if it is odd."""
         if has_quotes := b'"' in block:
+            block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
             last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            if last_line.count(b'"') % 2 or f'{self.delimiter} "'.encode() in block:
+            is_open = last_line.count(b'"') % 2 and _count(block, '"') % 2
+            if is_open or f'{self.delimiter} "'.encode() in block:
                 return None
-        codes = np.frombuffer(block, np.uint8)
-        n_lines = np.count_nonzero(codes[:-1] == ord("\n")) + 1
+        n_lines = _count(block, "\n") + (not block.endswith(b"\n"))
         for numeric in [set(numbers.columns)] * bool(numbers.columns) + [set()]:
             kinds = {
                 name: pa.float64() if name in numeric else pa.string()
@@ -120,7 +132,7 @@ class CsvSource(Source):
                     pyarrow.csv.ReadOptions(
                         column_names=self.columns,
                         use_threads=False,
-                        block_size=max(len(block) // 8, 2**20) + 1,
+                        block_size=max(1500 * len(kinds), 2**20),
                     ),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.delimiter, newlines_in_values=has_quotes
@@ -133,12 +145,23 @@ class CsvSource(Source):
                 )
             except pa.ArrowInvalid:
                 continue
-            if len(table) != n_lines:
+            spans = np.ones(len(table), np.int64)
+            # Arrow would let a stray quote swallow the rows up to the next one.
+            if len(table) < n_lines and has_quotes and self._is_well_quoted(block):
+                for cells in filter(is_text, table.columns):
+                    spans += pc.count_substring(cells, "\n").to_numpy()
+            if spans.sum() != n_lines:
                 return None
             # Only as text can a row of NA be told from an empty one.
             if not numeric or not len(filler_rows(table)):
-                return table
+                return table, spans
         return None
+
+    def _is_well_quoted(self, block: bytes) -> bool:
+        ends = rf"\x{ord(self.delimiter):02x}\r\n"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
+        pattern = rf"^{cell}(?:[{ends}]{cell})*$"
+        return pc.match_substring_regex(pa.scalar(block), pattern).as_py()
 
     def _parse_records(
         self, block: bytes, more: Iterator[bytes], done: int
@@ -203,6 +226,22 @@ class CsvSource(Source):
         )
 
 
+def _count(block: bytes, character: str) -> int:
+    return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character))
+
+
+def _cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:
+    """Hold back the last lines if they start a cell that goes on in the next block."""
+    if b'"' in block and _count(block, '"') % 2:
+        end, n_quotes = len(block), 0
+        while end > max(len(block) - _HEAD_CHARACTERS, 0):
+            start = block.rfind(b"\n", 0, end - 1) + 1
+            end, n_quotes = start, n_quotes + block.count(b'"', start, end)
+            if n_quotes % 2 and end:
+                return block[:end], block[end:]
+    return block, b""
+
+
 def _ahead(
     parse: Callable[[bytes], Any], blocks: Iterator[bytes]
 ) -> Iterator[tuple[bytes, Any]]:
@@ -221,7 +260,7 @@ def _ahead(
 
 def _block_size(n_columns: int) -> int:
     """Give enough bytes that the work done once a column does not count."""
-    return min(max(2**23, n_columns * 2**14), 2**26)
+    return min(max(2**23, n_columns * 2**12), 2**26)
 
 
 def _delimiter(head: list[str], stated: str | None, wanted: Collection[str]) -> str:

@@ -104,6 +104,7 @@ class File:
         found = charset_normalizer.from_bytes(
             sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
         )
+        # Its best guess will not do: it takes UTF-8 5±2 for Windows-1252.
         fitting = {name for match in found for name in match.could_be_from_charset}
         name = next((name for name in _ENCODINGS if name in fitting), "utf_8")
         return "utf-8-sig" if name == "utf_8" else name

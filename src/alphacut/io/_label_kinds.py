@@ -66,13 +66,13 @@ def read_truth(sheet: Sheet, column: str, like: Labels, cells: ClassCells) -> La
                 sheet, column, replace(cells, classes=like.labels.tolist())
             )
         cells = replace(cells, classes=like.classes.tolist())
-        return FuzzyLabels.parse(cells.tidy(sheet.text(column)), **cells.notation)
+        return FuzzyLabels.parse(cells.tidy(sheet.coded(column)), **cells.notation)
 
 
 def _class_labels(
     sheet: Sheet, columns: LabelColumns, cells: ClassCells
 ) -> FuzzyLabels:
-    tidy = cells.tidy(sheet.text(columns.names[0]))
+    tidy = cells.tidy(sheet.coded(columns.names[0]))
     labels = FuzzyLabels.parse(tidy, **cells.notation)
     for column in columns.confidences.values():
         sure = read_confidence(sheet, column, cells.options.confidence_scale)

@@ -19,34 +19,42 @@ from alphacut.io._options import ReadOptions
 from alphacut.io._roles import LabelColumns, find_column
 from alphacut.io._sheet import Sheet, load_sheet
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import Text, coded, is_filled
+from alphacut.preprocessing._cells import Coded, Text, coded, is_filled
 
 
 def wide_ratings(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Ratings:
     """Read a column of answers per rater."""
-    texts = [sheet.text(name) for name in columns.names]
-    answered = [np.flatnonzero(is_filled(text)) for text in texts]
-    item = np.concatenate(answered)
-    rater = np.repeat(np.arange(len(texts)), list(map(len, answered)))
-    confidence = None
-    if columns.confidences:
-        confidence, scale = np.ones(len(item)), cells.options.confidence_scale
-        for name, column in columns.confidences.items():
-            index = columns.names.index(name)
-            sure = read_confidence(sheet, column, scale)
-            confidence[rater == index] = sure[answered[index]]
+    coded_columns = {name: sheet.coded(name) for name in columns.names}
+    names = [name for name, column in coded_columns.items() if len(column.distinct)]
+    distinct, recode = coded(
+        pa.chunked_array([c.distinct for c in coded_columns.values()])
+    )
+    answers, start = np.empty((len(sheet), len(names)), np.int32), 0
+    for index, name in enumerate(names):
+        own, codes = coded_columns[name]
+        answers[:, index] = np.append(recode[start : start + len(own)], -1)[codes]
+        start += len(own)
+    given = answers >= 0
+    item = np.repeat(np.arange(len(sheet), dtype=np.int32), given.sum(axis=1))
+    rater = np.broadcast_to(np.arange(len(names), dtype=np.int32), given.shape)[given]
+    sure = np.ones(len(item)) if columns.confidences else None
+    for index, name in enumerate(names):
+        if sure is not None and name in columns.confidences:
+            scale = cells.options.confidence_scale
+            stated = read_confidence(sheet, columns.confidences[name], scale)
+            sure[rater == index] = stated[given[:, index]]
     try:
-        ratings = Ratings.from_long(
-            item,
-            pd.Categorical.from_codes(rater, columns.names),
-            cells.tidy(pa.concat_arrays([t.drop_null() for t in texts]), optional=True),
-            confidence,
-            np.arange(len(sheet)),
-            **cells.notation,
+        ratings = Ratings._of_positions(
+            (item, np.arange(len(sheet))),
+            (rater, np.array(names, object)),
+            cells.tidy(Coded(distinct, answers[given]), optional=True),
+            sure,
+            cells.notation,
         )
     except RowError as error:
-        column = columns.names[rater[error.row]]
-        raise sheet.error(item[error.row], error.problem, column) from None
+        raise sheet.error(
+            item[error.row], error.problem, names[rater[error.row]]
+        ) from None
     if not cells.classes:
         _check_raters(ratings)
     return ratings
@@ -90,7 +98,7 @@ def long_ratings(
         return Ratings.from_long(
             positions[rows],
             _rater_names(raters, sheet),
-            cells.tidy(votes.text(layout.label), optional=True, ticks=ticks),
+            cells.tidy(votes.coded(layout.label), optional=True, ticks=ticks),
             confidence,
             np.arange(n_items),
             **cells.notation,

@@ -130,12 +130,12 @@ def _adjusted(labels: Labels, options: ReadOptions) -> Labels:
 def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
     """Tell whether a column of numbers or dates uses a word for a missing value."""
     texts = (
-        sheet.text(name)
+        sheet.coded(name).distinct
         for name, spelling in typed.spellings.items()
         if spelling.kind != "category" and sheet.holds_text(name)
     )
     return word in sheet.blank_words or any(
-        without(cells, [word]).null_count > cells.null_count for cells in texts
+        without(cells, [word]).null_count for cells in texts
     )
 
 

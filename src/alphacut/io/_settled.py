@@ -39,7 +39,7 @@ def apply_settled(
         sheet = load_sheet(source, plain)
     cells = replace(cells, classes=labels.classes.tolist())
     with sheet.locating(column):
-        names = cells.tidy(sheet.text(column))
+        names = cells.tidy(sheet.coded(column))
         said = FuzzyLabels.parse(names, **cells.notation)
     rows = np.flatnonzero(said.is_precise | (pd.notna(names) & (names != "?")))
     for row in rows[~said.is_precise[rows]][:1]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,8 +20,10 @@ from alphacut.io._source import Batch, PlainNumbers, Source, is_text
 from alphacut.preprocessing._cells import (
     NA_WORDS,
     NO_NUMBER_WORDS,
+    Coded,
     Text,
     as_text,
+    coded,
     matches,
     without,
 )
@@ -62,6 +64,10 @@ class Sheet:
             self._texts[name] = as_text(self.columns[name])
         return self._texts[name]
 
+    def coded(self, name: str) -> Coded:
+        """Give a column as its distinct cells and their rows."""
+        return coded(self.columns[name])
+
     def holds_text(self, name: str) -> bool:
         """Tell whether a column was left as text."""
         column = self.columns[name]
@@ -77,7 +83,7 @@ class Sheet:
         native = native_values(self.series(name))
         if native is not None:
             return blank_codes(native[0], self.hints.missing)
-        reader = ColumnReader({name: self.text(name)}, self.hints, features=False)
+        reader = ColumnReader({name: self.coded(name)}, self.hints, features=False)
         spelling = reader.spelling(name)
         with self.locating():
             if spelling.kind not in ("number", "boolean"):
@@ -129,16 +135,35 @@ def hints_of(options: ReadOptions) -> Hints:
 
 def usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
     """Give the decimal mark that a table's first rows prove; "both" if they differ."""
-    table = batch.table.slice(0, _ROWS_SAMPLED)
-    columns = [table[name].combine_chunks() for name in names if is_text(table[name])]
-    # In a wide table, judging the bare numbers together saves most of the time.
-    is_bare = [plain_numbers(cells) is not None for cells in columns]
-    rest = [cells for cells, bare in zip(columns, is_bare, strict=True) if not bare]
-    if any(is_bare):
-        rest.append(pa.chunked_array(itertools.compress(columns, is_bare)))
-    texts = {str(index): as_text(cells) for index, cells in enumerate(rest)}
-    marks = {hints.decimal} if hints.decimal else ColumnReader(texts, hints).table_marks
+    if hints.decimal:
+        return hints.decimal
+    sample = _sample(batch, names)
+    bare = _passing(sample, lambda cells, _: plain_numbers(cells) is not None)
+    texts = {name: coded(sample[name]) for name in sample.keys() - set(bare)}
+    if bare:
+        texts[bare[0]] = coded(pa.concat_arrays([sample[name] for name in bare]))
+    marks = ColumnReader(texts, hints).table_marks
     return "both" if len(marks) > 1 else next(iter(marks), None)
+
+
+def _sample(batch: Batch, names: Iterable[str]) -> dict[str, Text]:
+    """Give the first rows of those named columns that are text."""
+    table = batch.table.select(list(names)).slice(0, _ROWS_SAMPLED).combine_chunks()
+    columns = zip(table.column_names, table.columns, strict=True)
+    return {name: cells.chunk(0) for name, cells in columns if is_text(cells)}
+
+
+def _passing(sample: dict[str, Text], test: Callable[[Text, int], bool]) -> list[str]:
+    """Give the columns that pass a test of cells, which is told how many it has.
+
+    Halving a wide table until the parts pass takes a few calls, not one a column.
+    """
+    names = list(sample)
+    same_type = len({cells.type for cells in sample.values()}) == 1
+    if same_type and test(pa.concat_arrays(list(sample.values())), len(names)):
+        return names
+    halves = (names[: len(names) // 2], names[len(names) // 2 :]) * (len(names) > 1)
+    return [n for half in halves for n in _passing({k: sample[k] for k in half}, test)]
 
 
 def load_sheet(
@@ -168,8 +193,9 @@ def _survey(
     first = next(source.batches(plain), None) if names else None
     if first is None or (mark := usual_decimal(first, names, hints)) == "both":
         return hints, plain
-    plain.mark, sample = mark or ".", first.table.slice(0, _ROWS_SAMPLED)
-    bare = [name for name in names if _is_plain(name, sample[name], plain, hints)]
+    plain.mark = mark or "."
+    sample = _sample(first, itertools.filterfalse(may_name_id, names))
+    bare = _passing(sample, lambda cells, n: _is_plain(cells, n, plain, hints))
     # Semicolons hint at decimal commas, under which 1.234 is a whole number.
     for name in bare if mark is None and source.delimiter == ";" else []:
         cells = as_text(sample[name])
@@ -179,26 +205,28 @@ def _survey(
     return replace(hints, usual_decimal=mark), plain
 
 
-def _is_plain(name: str, cells: Any, plain: PlainNumbers, hints: Hints) -> bool:
-    if not is_text(cells) or may_name_id(name):
-        return False
-    values = _parse(cells, plain, hints)
+def _is_plain(cells: Text, n_columns: int, plain: PlainNumbers, hints: Hints) -> bool:
+    values = _parse(cells, n_columns, plain, hints)
     if values is None:
         return False
-    return bool(np.nansum(np.modf(values)[0])) or not is_padded(as_text(cells))
+    has_fractions = n_columns == 1 and bool(np.nansum(np.modf(values)[0]))
+    return has_fractions or not is_padded(pc.utf8_trim_whitespace(cells))
 
 
-def _parse(cells: Any, plain: PlainNumbers, hints: Hints) -> Floats | None:
-    """Read bare numbers, and remember the words that stand for none."""
-    cells = cells.combine_chunks()
+def _parse(
+    cells: Text, n_columns: int, plain: PlainNumbers, hints: Hints
+) -> Floats | None:
+    """Read columns of bare numbers, and remember the words that stand for none."""
     values = plain_numbers(cells, plain.mark)
     if values is None:
         trimmed = pc.utf8_trim_whitespace(cells)
         filled = without(trimmed, ["", *NO_NUMBER_WORDS, *hints.missing])
         values = plain_numbers(filled, plain.mark)
-    if values is not None and 0 < np.isnan(values).sum() < len(values):
+    if values is not None:
+        blank = np.isnan(values).reshape(n_columns, -1)
+        among_numbers = blank & ~blank.all(axis=1, keepdims=True)
         plain.blanks.update(
-            cells.filter(np.isnan(values)).drop_null().unique().tolist()
+            cells.filter(among_numbers.ravel()).drop_null().unique().tolist()
         )
     return values
 
@@ -207,8 +235,10 @@ def _load(
     source: Source, plain: PlainNumbers, hints: Hints, keep_blank: bool
 ) -> tuple[dict[str, Any], Ints] | None:
     """Read all rows, or strike the columns that prove not plain and give None."""
-    index = {name: row for row, name in enumerate(plain.columns)}
-    chunks: dict[str, list[Any]] = {name: [] for name in source.columns}
+    index = {
+        n: i for i, n in enumerate(n for n in source.columns if n in plain.columns)
+    }
+    chunks: dict[str, list[Any]] = {n: [] for n in source.columns if n not in index}
     # Room that stays unused is never touched, and so costs nothing.
     numbers = np.empty((len(index), source.expected_rows * 5 // 4))
     lines, end = [], 0
@@ -218,17 +248,9 @@ def _load(
             if end > numbers.shape[1]:
                 numbers, old = np.empty((len(index), 2 * end)), numbers
                 numbers[:, :start] = old[:, :start]
-            for name, cells in zip(chunks, batch.table.columns, strict=True):
-                if name not in plain.columns:
-                    chunks[name].extend(cells.chunks)
-                elif not is_text(cells):
-                    filled = cells.fill_null(np.nan) if cells.null_count else cells
-                    parts = [part.to_numpy() for part in filled.chunks]
-                    np.concatenate(parts, out=numbers[index[name], start:end])
-                elif (values := _parse(cells, plain, hints)) is not None:
-                    numbers[index[name], start:end] = values
-                else:
-                    plain.columns.remove(name)
+            for name, parts in chunks.items():
+                parts.extend(batch.table[name].chunks)
+            _fill(numbers[:, start:end], batch.table.select(list(index)), plain, hints)
             if len(plain.columns) < len(index) and not start:
                 break
             lines.append(batch.lines)
@@ -236,10 +258,27 @@ def _load(
     if len(plain.columns) < len(index):
         return None
     columns = {
-        name: numbers[index[name], :end] if name in index else _joined(parts)
-        for name, parts in chunks.items()
+        name: numbers[index[name], :end] if name in index else _joined(chunks[name])
+        for name in source.columns
     }
     return columns, np.concatenate(lines)
+
+
+def _fill(out: Floats, table: Any, plain: PlainNumbers, hints: Hints) -> None:
+    """Write a batch's plain columns as rows of `out`, and strike those that fail."""
+    if set(table.schema.types) == {pa.float64()}:
+        for part in table.to_batches():
+            values = part.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+            out[:, : len(part)], out = values.T, out[:, len(part) :]
+        return
+    for row, name, cells in zip(out, table.column_names, table.columns, strict=True):
+        cells = cells.combine_chunks()
+        if not is_text(cells):
+            row[:] = cells.to_numpy(zero_copy_only=False)
+        elif (values := _parse(cells, 1, plain, hints)) is not None:
+            row[:] = values
+        else:
+            plain.columns.discard(name)
 
 
 def _joined(parts: list[Any]) -> Any:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
-from alphacut.preprocessing._cells import as_text, cell_text, matches
+from alphacut.preprocessing._cells import STRINGS, as_text, cell_text, matches
 
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
 
@@ -109,8 +109,11 @@ class Source(ABC):
             seen.add(name)
 
     def _check_cell_lengths(self, batch: Batch) -> None:
-        for name, column in zip(self.columns, batch.table.columns, strict=True):
-            if is_text(column) and column.nbytes > MAX_CELL_LENGTH:
+        for name, kind in zip(self.columns, batch.table.schema.types, strict=True):
+            if (
+                kind in STRINGS
+                and (column := batch.table[name]).nbytes > MAX_CELL_LENGTH
+            ):
                 too_long = pc.greater(pc.utf8_length(column), MAX_CELL_LENGTH)
                 if (row := pc.index(too_long, True).as_py()) >= 0:
                     problem = f"the cell is longer than {MAX_CELL_LENGTH:,} characters."
@@ -131,22 +134,23 @@ def _ends_with_totals(table: Any) -> bool:
 
 def is_text(column: Any) -> bool:
     """Tell whether an Arrow column holds strings."""
-    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return column.type in STRINGS
 
 
 def filler_rows(table: Any, blank: bool = True) -> Ints:
     """Find the rows that repeat the header or hold nothing but blanks and rules."""
-    columns = dict(zip(table.column_names, table.columns, strict=True))
-    texts = {name: column for name, column in columns.items() if is_text(column)}
-    typed = [column for column in columns.values() if not is_text(column)]
+    kinds = table.schema.types
+    is_typed = [kind not in STRINGS for kind in kinds]
     may_be_blank = pa.array(np.full(len(table), blank))
-    for column in typed:
-        may_be_blank = pc.and_(may_be_blank, column.is_null())
+    for index in np.flatnonzero(is_typed).tolist():
+        may_be_blank = pc.and_(may_be_blank, table.column(index).is_null())
         if not pc.any(may_be_blank).as_py():
             return np.empty(0, np.int64)
+    columns = zip(table.column_names, table.columns, strict=True)
+    texts = {name: column for name, column in columns if is_text(column)}
     blanks = np.flatnonzero(may_be_blank)
-    headers = np.arange(0 if typed or len(texts) == 1 else len(table))
-    filler = r"^\s*(-*|`{3}\w*)\s*$" if len(columns) > 1 else r"^\s*$"
+    headers = np.arange(0 if any(is_typed) or len(texts) == 1 else len(table))
+    filler = r"^\s*(-*|`{3}\w*)\s*$" if len(kinds) > 1 else r"^\s*$"
     for name, column in texts.items():
         if len(blanks):
             blanks = blanks[matches(column.take(blanks).fill_null(""), filler)]

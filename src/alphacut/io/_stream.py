@@ -13,7 +13,7 @@ from alphacut.io._options import ReadOptions
 from alphacut.io._roles import find_column
 from alphacut.io._sheet import Sheet, as_series, hints_of, usual_decimal
 from alphacut.io._source import Batch, PlainNumbers, Source
-from alphacut.preprocessing._cells import as_text, fold_header
+from alphacut.preprocessing._cells import as_text, coded, fold_header
 from alphacut.preprocessing._columns import find_columns
 from alphacut.preprocessing._dates import orders_shown
 from alphacut.preprocessing._encoder import TableEncoder
@@ -112,7 +112,7 @@ def _id_column(
 def _date_order(
     source: Source, batch: Batch, trained: dict[str, str], index: int
 ) -> str | None:
-    shown = orders_shown(as_text(batch.table[name]) for name in trained)
+    shown = orders_shown(coded(batch.table[name]).distinct for name in trained)
     if len(shown) != 1:
         return None
     (order,) = shown

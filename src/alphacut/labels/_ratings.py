@@ -1,6 +1,6 @@
 """Several raters' answers for each item, stored sparsely."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -85,14 +85,17 @@ class Ratings(ClassRows):
             if set(confidence.columns) == set(table.columns):
                 confidence = confidence[table.columns]
             confidence = confidence.to_numpy()[item, rater]
-        self._hold(
-            (item, table.index.to_numpy(copy=True)),
-            (rater, name_array(table.columns)),
-            table.to_numpy()[item, rater],
-            confidence,
-            notation,
-            lambda e: RowError(item[e.row], e.problem, table.columns[rater[e.row]]),
-        )
+        try:
+            self._hold(
+                (item, table.index.to_numpy(copy=True)),
+                (rater, name_array(table.columns)),
+                table.to_numpy()[item, rater],
+                confidence,
+                notation,
+            )
+        except RowError as error:
+            row, column = item[error.row], table.columns[rater[error.row]]
+            raise RowError(row, error.problem, column) from None
 
     @classmethod
     def from_long(
@@ -122,14 +125,18 @@ class Ratings(ClassRows):
         if len({len(column) for column in columns.values()}) > 1:
             sizes = ", ".join(f"{k} has {len(v):,}" for k, v in columns.items())
             raise InputError(f"The lengths differ ({sizes}); give one answer a row.")
-        return object.__new__(cls)._hold(
+        return cls._of_positions(
             _positions(columns["item"], "item", items),
             _positions(columns["rater"], "rater", None),
             columns["label"],
             columns.get("confidence"),
             notation,
-            lambda error: error,
         )
+
+    @classmethod
+    def _of_positions(cls, *answers: Any) -> Self:
+        """Take the arguments of `_hold`."""
+        return object.__new__(cls)._hold(*answers)
 
     def _hold(
         self,
@@ -138,20 +145,21 @@ class Ratings(ClassRows):
         label: Any,
         confidence: Any,
         notation: dict[str, Any],
-        locate: Callable[[RowError], RowError],
     ) -> Self:
-        try:
-            read = read_cells(label, **notation)
-            sure = None if confidence is None else _check_confidence(confidence)
-        except RowError as error:
-            raise locate(error) from None
+        """Keep the answers; `items` and `raters` are their positions, and names."""
+        read = read_cells(label, **notation)
+        sure = None if confidence is None else _check_confidence(confidence)
         check_class_count(len(items[1]), len(read.classes))
-        given = np.flatnonzero(read.codes >= 0)
-        pair = items[0][given].astype(np.int64) * len(raters[1]) + raters[0][given]
-        order = np.argsort(pair, kind="stable")
-        given = given[order]
-        starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
-        repeats = np.diff(starts, append=len(given))
+        pair = items[0].astype(np.int64) * len(raters[1]) + raters[0]
+        given: Any = slice(None) if (read.codes >= 0).all() else read.codes >= 0
+        weight = np.ones(len(pair := pair[given]))
+        # A table with a column per rater is in order, and has no repeats.
+        if (pair[1:] <= pair[:-1]).any():
+            order = np.argsort(pair, kind="stable")
+            given = np.arange(len(read.codes))[given][order]
+            starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+            repeats = np.diff(starts, append=len(pair))
+            weight /= np.repeat(repeats, repeats)
         answer = read.codes[given].astype(np.int32)
         if sure is not None or (read.confidence < 1).any():
             sure = read.confidence[answer] * (1 if sure is None else sure[given])
@@ -164,7 +172,7 @@ class Ratings(ClassRows):
             rater=raters[0][given].astype(np.int32),
             answer=answer,
             answers=read.answers,
-            weight=np.repeat(1 / repeats, repeats),
+            weight=weight,
             confidence=sure,
             known_accuracy=np.full(len(raters[1]), np.nan),
             settled=np.full(len(items[1]), -1, dtype=np.int32),

@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Floats
 from alphacut.preprocessing._cells import (
     NA_WORDS,
-    Text,
+    Coded,
+    as_text,
     cell_text,
-    coded,
     fold,
     is_slip,
     matches,
@@ -26,10 +27,12 @@ from alphacut.preprocessing._hints import Hints
 _MOST_INDICATORS = 64
 
 
-def read_categories(cells: Text, hints: Hints) -> tuple[pd.Categorical, dict[str, str]]:
+def read_categories(
+    cells: Coded, hints: Hints
+) -> tuple[pd.Categorical, dict[str, str]]:
     """Read text as categories; also give each slip and the spelling it joined."""
     words = set(NA_WORDS | {"?"}) - {word.lower() for word in hints.not_missing}
-    distinct, codes = coded(cells)
+    distinct, codes = cells
     others = without(distinct, ["na"]).drop_null()
     if len(others) and matches(others, "^[A-Z]{2,4}$").all():
         # Beside EU or DE, NA is a place.
@@ -47,7 +50,7 @@ def read_categories(cells: Text, hints: Hints) -> tuple[pd.Categorical, dict[str
     recode = np.append(
         levels.get_indexer([slips.get(name, name) for name in names]), -1
     )
-    return pd.Categorical.from_codes(recode[codes], levels), slips
+    return pd.Categorical.from_codes(recode.astype(np.int32)[codes], levels), slips
 
 
 def _loose(name: str) -> str:
@@ -87,12 +90,22 @@ class Levels:
         names = [f"{column}={name}" for name in self.names[: self.indicators]]
         return names + [column] * (self.indicators < len(self.names))
 
-    def encode(self, names: Sequence[str], codes: Ints, out: Floats) -> None:
-        """Fill `out` for rows given as codes into `names`, with -1 for a blank."""
+    def encode(self, column: pd.Series, out: Floats) -> None:
+        """Fill `out`, which holds zeros, with a column's features."""
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            column = column.map(cell_text)
+        codes, distinct = column.array.factorize()
+        names = [cell_text(name) or "" for name in np.asarray(distinct, object)]
         known = self._positions
-        positions = [known.get(name, known.get(_loose(name), -1)) for name in names]
-        levels = np.array([*positions, -1])[codes]
-        out[:, : self.indicators] = levels[:, None] == np.arange(self.indicators)
+        if strangers := [name for name in names if name not in known]:
+            tidied = as_text(pa.array(strangers, pa.string())).to_pylist()
+            known = known | {
+                name: known.get(tidy, known.get(_loose(tidy), -1)) if tidy else -1
+                for name, tidy in zip(strangers, tidied, strict=True)
+            }
+        levels = np.array([*(known[name] for name in names), -1])[codes]
+        rows = np.flatnonzero((levels >= 0) & (levels < self.indicators))
+        out[rows, levels[rows]] = 1
         if self.indicators < len(self.names):
             out[:, -1] = np.where(levels < 0, np.nan, levels)
 

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,7 +23,7 @@ NA_WORDS = frozenset(
 # Among numbers these say "no value" too, while among words they may be one.
 NO_NUMBER_WORDS = NA_WORDS | {"none", "nil", "missing", "?", ".", "-", "--", "–", "—"}
 
-_WRITTEN_BY_ARROW = (pa.string(), pa.large_string(), pa.int64(), pa.int32())
+STRINGS = (pa.string(), pa.large_string())
 _INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x{ad}\x{200b}\x{2060}\x{feff}]"
 
 
@@ -37,14 +39,76 @@ def cell_text(value: object) -> str | None:
     return str(value)
 
 
+class Coded(NamedTuple):
+    """A column as its distinct cells, and each row's position among them or -1.
+
+    Most text repeats, so work on the distinct cells alone costs next to nothing.
+    """
+
+    distinct: Text
+    codes: Ints
+
+    @property
+    def n_filled(self) -> int:
+        """How many rows are not blank."""
+        return np.count_nonzero(self.codes >= 0)
+
+    def sample(self, size: int) -> Text:
+        """Give the cells of up to `size` filled rows, evenly spaced."""
+        codes = self.codes
+        if len(codes) > size:
+            codes = codes if codes.min() >= 0 else codes[codes >= 0]
+            places = np.linspace(0, len(codes) - 1, min(size, len(codes)))
+            codes = codes[places.astype(np.int64)]
+        return self.distinct.take(codes[codes >= 0])
+
+    def respelled(self, cells: Text) -> "Coded":
+        """Put `cells` in the place of the distinct ones; they may repeat or be blank."""
+        if cells.equals(self.distinct) and not cells.null_count:
+            return self
+        distinct, recode = _encoded(cells)
+        return Coded(distinct, np.append(recode, np.int32(-1))[self.codes])
+
+    def without(self, words: Iterable[str]) -> "Coded":
+        """Blank the rows that hold one of `words`, in any letter case."""
+        return self.respelled(without(self.distinct, words))
+
+
+def coded(column: Any) -> Coded:
+    """Turn a pandas, NumPy or Arrow column of any type into coded, tidy text."""
+    raw = _encoded(_as_arrow(column))
+    if raw.distinct.type in STRINGS:
+        raw = Coded(raw.distinct.cast(pa.large_string()), raw.codes)
+    return raw.respelled(as_text(raw.distinct))
+
+
+def _encoded(column: Any) -> Coded:
+    encoded = column.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return Coded(encoded.dictionary, encoded.indices.fill_null(-1).to_numpy())
+
+
+def _as_arrow(column: Any) -> Any:
+    if isinstance(column, pd.Series | np.ndarray):
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            return pa.array(map(cell_text, column.tolist()), pa.large_string())
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            names = _as_arrow(column.cat.categories.to_series())
+            return names.take(pa.array(column.array.codes, mask=column.array.isna()))
+        column = pa.array(column, from_pandas=True)
+    is_coded = pa.types.is_dictionary(column.type)
+    return column.cast(column.type.value_type) if is_coded else column
+
+
 def as_text(column: Any) -> Text:
-    """Turn a pandas or Arrow column of any type into tidy text."""
-    if isinstance(column, pd.Series):
-        if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
-            column = pa.array(map(cell_text, column.tolist()), pa.large_string())
-        else:
-            column = pa.array(column)
-    if column.type not in _WRITTEN_BY_ARROW:
+    """Turn a pandas, NumPy or Arrow column of any type into tidy text."""
+    column = _as_arrow(column)
+    if column.type == pa.float64():
+        # Whole numbers, as a workbook's ids are, need no Python.
+        with suppress(pa.ArrowInvalid):
+            column = column.cast(pa.int64())
+    if column.type not in STRINGS and not pa.types.is_integer(column.type):
         column = pa.array(map(cell_text, column.to_pylist()), pa.large_string())
     cells = column.cast(pa.large_string())
     if isinstance(cells, pa.ChunkedArray):
@@ -70,12 +134,6 @@ def _is_tidy(cells: Text) -> bool:
 
 def _blanked(cells: Text, blank: Any) -> Text:
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
-
-
-def coded(cells: Text) -> tuple[Text, Ints]:
-    """Give the distinct cells, and each row's position among them; -1 is a blank."""
-    encoded = cells.dictionary_encode()
-    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
 
 
 def _compose_accents(cells: Text) -> Text:

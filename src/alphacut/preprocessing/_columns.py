@@ -14,6 +14,7 @@ from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._typing import Bools, Floats
 from alphacut.preprocessing._cells import (
     NO_NUMBER_WORDS,
+    Coded,
     Text,
     fold_header,
     is_filled,
@@ -58,7 +59,7 @@ class ColumnReader:
     own cells prove, what the table's other columns prove, and the one seen in training.
     """
 
-    texts: Mapping[str, Text]
+    texts: Mapping[str, Coded]
     hints: Hints
     trained: Collection[Spelling] = field(default_factory=list)
     # Whether a column could be kept as categories instead, which errors then say.
@@ -66,15 +67,15 @@ class ColumnReader:
 
     def spelling(self, name: str) -> Spelling:
         """Find a column's kind from its cells."""
-        sample = _sample(self.texts[name].drop_null())
-        cells = without(sample, self._blanks).drop_null()
+        column = self.texts[name]
+        cells = without(column.sample(_SAMPLE), self._blanks).drop_null()
         if not len(cells):
-            cells = _sample(self._values(name).drop_null())
+            cells = column.without(self._blanks).sample(_SAMPLE)
         if plain_numbers(cells) is not None:
             return Spelling()
         if not len(without(cells, _TRUE + _FALSE).drop_null()):
             # A rare "maybe", or a "yes" among blanks, makes these categories.
-            words = set(pc.utf8_lower(self._values(name).unique()).drop_null().tolist())
+            words = set(pc.utf8_lower(self._values(name)).drop_null().tolist())
             both = words & {*_TRUE} and words & {*_FALSE} and words <= {*_TRUE, *_FALSE}
             return Spelling("boolean" if both else "category")
         numbers, units = split_units(cells)
@@ -90,8 +91,16 @@ class ColumnReader:
 
     def read(self, name: str, spelling: Spelling) -> tuple[Floats, Spelling]:
         """Read a column as numbers, and tell how it was written."""
+        codes = self.texts[name].codes
+        try:
+            values, spelling = self._read_distinct(name, spelling)
+        except RowError as error:
+            raise RowError(np.argmax(codes == error.row), error.problem, name) from None
+        return np.append(values, np.nan)[codes], spelling
+
+    def _read_distinct(self, name: str, spelling: Spelling) -> tuple[Floats, Spelling]:
         if spelling.kind == "number" and not self.hints.missing:
-            values = self._read_plain(self.texts[name], spelling)
+            values = self._read_plain(self.texts[name].distinct, spelling)
             if values is not None:
                 return values, spelling
         cells = self._values(name)
@@ -112,7 +121,7 @@ class ColumnReader:
         return values, spelling
 
     def _values(self, name: str) -> Text:
-        return without(self.texts[name], self._blanks)
+        return without(self.texts[name].distinct, self._blanks)
 
     @property
     def _blanks(self) -> list[str]:
@@ -148,7 +157,7 @@ class ColumnReader:
     ) -> str | None:
         if stated := getattr(self.hints, option):
             return stated
-        own = shown_by([_sample(cells)]) or shown_by([cells])
+        own = shown_by([cells[:: len(cells) // _SAMPLE + 1]]) or shown_by([cells])
         if own:
             return own.pop() if len(own) == 1 else None
         others = self.table_marks if option == "decimal" else self._table_orders
@@ -160,7 +169,7 @@ class ColumnReader:
 
     @cached_property
     def _samples(self) -> Text:
-        samples = [_sample(cells, 200) for cells in self.texts.values()]
+        samples = [column.sample(200) for column in self.texts.values()]
         return pa.concat_arrays(samples)
 
     @cached_property
@@ -172,8 +181,8 @@ class ColumnReader:
     def table_marks(self) -> set[str]:
         """The decimal marks that the table's columns of numbers prove."""
         numeric = [pa.array([], pa.large_string())]
-        for cells in self.texts.values():
-            cells = without(_sample(cells), self._blanks).drop_null()
+        for column in self.texts.values():
+            cells = without(column.sample(_SAMPLE), self._blanks).drop_null()
             if not _is_bare(cells):
                 cells = split_units(cells)[0]
                 # Codes such as "1,2" in a column of words prove nothing.
@@ -185,12 +194,6 @@ class ColumnReader:
     @cached_property
     def _table_orders(self) -> set[str]:
         return orders_shown([self._samples.filter(is_date(self._samples))])
-
-
-def _sample(cells: Text, size: int = _SAMPLE) -> Text:
-    if len(cells) <= size:
-        return cells
-    return cells.take(np.linspace(0, len(cells) - 1, size).astype(np.int64))
 
 
 def _is_bare(cells: Text) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from alphacut._errors import InputError
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.preprocessing._categories import Levels
-from alphacut.preprocessing._cells import as_text, cell_text, coded
+from alphacut.preprocessing._cells import coded
 from alphacut.preprocessing._columns import KINDS, ColumnReader, Spelling, find_columns
 from alphacut.preprocessing._dates import DATE_ORDERS
 from alphacut.preprocessing._hints import Hints
@@ -98,13 +98,12 @@ class TableEncoder:
         """
         if list(map(str, frame.columns.tolist())) != self.columns_:
             frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
-        dtypes = set(frame.dtypes.tolist())
-        numeric = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes)
-        if numeric and self._plain:
-            single = dtypes == {np.dtype(np.float32)}
+        dtypes = frame.dtypes.tolist()
+        if self._plain and all(map(_is_numeric, set(dtypes))):
+            single = set(dtypes) == {np.dtype(np.float32)}
             matrix = frame.to_numpy(np.float32 if single else np.float64)
         else:
-            matrix = self._encode(frame)
+            matrix = self._encode(frame, dtypes)
         check_finite(matrix, self.feature_names_)
         return matrix
 
@@ -163,31 +162,36 @@ class TableEncoder:
         self.feature_names_ = [name for group in names for name in group]
         self.feature_columns_ = np.repeat(np.arange(len(names)), list(map(len, names)))
 
-    def _encode(self, frame: pd.DataFrame) -> Floats:
+    def _encode(self, frame: pd.DataFrame, dtypes: list[Any]) -> Floats:
         hints = Hints.of(frame)
         hints = replace(hints, missing=hints.missing + self._missing)
-        columns = dict(zip(self.columns_, (c for _, c in frame.items()), strict=True))
-        native, texts = {}, {}
-        for name, column in columns.items():
-            if name not in self._levels:
-                found = native_values(column)
-                is_date = self.spellings_[name].kind == "date"
-                if found is not None and (found[1] == "date") == is_date:
-                    native[name] = found[0]
-                else:
-                    texts[name] = as_text(column)
-        reader = ColumnReader(texts, hints, list(self.spellings_.values()))
-        matrix = np.empty((len(frame), len(self.feature_names_)), order="F")
-        starts = np.searchsorted(self.feature_columns_, np.arange(len(columns) + 1))
-        for index, (name, column) in enumerate(columns.items()):
-            out = matrix[:, starts[index] : starts[index + 1]]
-            if name in self._levels:
-                self._levels[name].encode(*_names_and_codes(column), out)
+        matrix = np.zeros((len(frame), len(self.feature_names_)))
+        starts = np.searchsorted(self.feature_columns_, np.arange(len(dtypes) + 1))
+        labels, numeric, texts, places = frame.columns.tolist(), [], {}, {}
+        for index, (name, spelling) in enumerate(self.spellings_.items()):
+            if spelling.kind in ("number", "boolean") and _is_numeric(dtypes[index]):
+                numeric.append(index)
                 continue
-            if name in texts:
-                native[name], _ = reader.read(name, self.spellings_[name])
-            out[:, 0] = blank_codes(native.pop(name), hints.missing)
+            column, start = frame[labels[index]], starts[index]
+            if name in self._levels:
+                self._levels[name].encode(column, matrix[:, start : starts[index + 1]])
+                continue
+            found = native_values(column)
+            if found and (found[1] == "date") == (spelling.kind == "date"):
+                matrix[:, start] = blank_codes(found[0], hints.missing)
+            else:
+                texts[name], places[name] = coded(column), start
+        numbers = frame.take(numeric, axis=1).to_numpy(np.float64)
+        matrix[:, starts[numeric]] = blank_codes(numbers, hints.missing)
+        reader = ColumnReader(texts, hints, list(self.spellings_.values()))
+        for name, start in places.items():
+            values, _ = reader.read(name, self.spellings_[name])
+            matrix[:, start] = blank_codes(values, hints.missing)
         return matrix
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _left_out_notes(left_out: dict[str, str]) -> list[str]:
@@ -196,14 +200,6 @@ def _left_out_notes(left_out: dict[str, str]) -> list[str]:
         for name, why in left_out.items()
         if why in (ID, *GUESSED)
     ]
-
-
-def _names_and_codes(column: pd.Series) -> tuple[list[str], np.ndarray]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        names = [cell_text(level) or "" for level in column.cat.categories]
-        return names, column.array.codes
-    distinct, codes = coded(as_text(column))
-    return distinct.to_pylist(), codes
 
 
 def _texts(stored: Stored, name: str) -> list[str]:

@@ -1,12 +1,13 @@
 """Telling counters, ids and free text from features."""
 
+import functools
 import re
 
 import numpy as np
 import pyarrow.compute as pc
 
 from alphacut._typing import Floats
-from alphacut.preprocessing._cells import Text, matches
+from alphacut.preprocessing._cells import Coded, Text, matches
 
 SAVED_INDEX = "a saved index"
 COUNTER = "a row counter"
@@ -38,6 +39,7 @@ _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*$"
 _MOST_CODED_LEVELS = 20
 
 
+@functools.lru_cache(maxsize=1)
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " nr "))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
@@ -58,13 +60,13 @@ def may_name_id(name: str) -> bool:
     return names_id_or_index(name) or bool(_THING_NAME.fullmatch(_words(name)))
 
 
-def reason_by_name(name: str, cells: Text) -> str | None:
+def reason_by_name(name: str, column: Coded) -> str | None:
     """Say why a column with the name of an id is no feature, if it is none."""
-    n_rows, cells = len(cells), cells.drop_null()
+    cells = column.distinct
     if not may_name_id(name) or matches(cells[:_SAMPLE], _FRACTION).any():
         return None
-    distinct = len(cells.unique())
-    if distinct == n_rows or (distinct == len(cells) and names_id(name)):
+    n_rows, n_filled, distinct = len(column.codes), column.n_filled, len(cells)
+    if distinct == n_rows or (distinct == n_filled and names_id(name)):
         is_index = (
             _INDEX_NAME.fullmatch(_words(name)) and matches(cells, r"^\d+$").all()
         )
@@ -72,7 +74,7 @@ def reason_by_name(name: str, cells: Text) -> str | None:
     if _words(name).startswith("unnamed") and matches(cells, r"^\d+$").all():
         return SAVED_INDEX
     # A store_id with a handful of values is a category.
-    many = distinct > _MOST_CODED_LEVELS or distinct > 0.7 * len(cells)
+    many = distinct > _MOST_CODED_LEVELS or distinct > 0.7 * n_filled
     if names_id(name):
         return REPEATED_ID if many or _words(name) == "id" else None
     is_person = re.match(
@@ -98,24 +100,21 @@ def is_padded(cells: Text) -> bool:
     return bool(matches(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$").any())
 
 
-def reason_by_text(cells: Text) -> str | None:
+def reason_by_text(column: Coded) -> str | None:
     """Say why a column of words is no feature, if it is none."""
-    n_rows = len(cells)
-    cells = cells.drop_null()
-    # Counting all the different cells is slow, and a handful of categories shows early.
-    if (
-        len(cells[:: len(cells) // _SAMPLE + 1].unique())
-        < min(len(cells), _SAMPLE) / 10
-    ):
+    n_rows, n_filled, distinct = (
+        len(column.codes),
+        column.n_filled,
+        len(column.distinct),
+    )
+    if distinct < 3 or distinct <= 0.5 * n_filled:
         return None
-    distinct = len(cells.unique())
-    if distinct < 3 or distinct <= 0.5 * len(cells):
-        return None
+    cells = column.sample(_SAMPLE)
     if n_rows < _FEWEST_ROWS:
         return FREE_TEXT if matches(cells, r"(\S+\s+){5}").mean() > 0.5 else None
-    if matches(cells[:_SAMPLE], r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
+    if matches(cells, r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
         return FREE_TEXT
     if distinct == n_rows:
         return ID
-    many = distinct > _MOST_CODED_LEVELS and distinct > 0.7 * len(cells)
+    many = distinct > _MOST_CODED_LEVELS and distinct > 0.7 * n_filled
     return REPEATED_ID if many else None

@@ -13,7 +13,7 @@ from alphacut._errors import RowError, listed
 from alphacut._typing import Floats
 from alphacut.preprocessing import _screening as screening
 from alphacut.preprocessing._categories import read_categories
-from alphacut.preprocessing._cells import as_text, without
+from alphacut.preprocessing._cells import coded
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._dates import as_days
 from alphacut.preprocessing._hints import Hints
@@ -99,7 +99,7 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
     if names := [name for name in columns if name not in found]:
         # Arrow's text functions leave the interpreter free.
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            texts = pool.map(as_text, [columns[name] for name in names])
+            texts = pool.map(coded, [columns[name] for name in names])
             reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
             read = pool.map(lambda name: _from_text(name, reader, name in keep), names)
             found.update(zip(names, read, strict=True))
@@ -138,7 +138,7 @@ def _reason_for_numbers(
     if np.isnan(values[0]) and np.isnan(values).all():
         return screening.EMPTY
     if kind == "number" and screening.may_name_id(name):
-        return screening.reason_by_name(name, as_text(column))
+        return screening.reason_by_name(name, coded(column))
     return None
 
 
@@ -146,15 +146,15 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
     """Read a column of text, or say why it is no feature."""
     cells, hints = reader.texts[name], reader.hints
     if not keep:
-        filled = without(cells, hints.missing)
-        if filled.null_count == len(cells):
+        filled = cells.without(hints.missing)
+        if not len(filled.distinct):
             return screening.EMPTY
         if reason := screening.reason_by_name(name, filled):
             return reason
     forced = name in hints.categorical
     spelling = Spelling("category") if forced else reader.spelling(name)
     is_category = spelling.kind == "category"
-    if not keep and (is_category or screening.is_padded(cells)):
+    if not keep and (is_category or screening.is_padded(cells.distinct)):
         reason = screening.reason_by_text(cells)
         if reason and (is_category or reason == screening.ID):
             return reason
