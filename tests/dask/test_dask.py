@@ -1,7 +1,11 @@
 """One file, so that the tests share one cluster."""
 
 import os
+import re
 import socket
+import sys
+import time
+from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -13,20 +17,32 @@ from distributed import LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
+from typer.testing import CliRunner
 
 import alphacut
 from alphacut import FuzzyLabels, InputError, Rankings, RRLClassifier
-from alphacut.dask import connect, fit, fit_table, map_in_order, predict, predict_proba
+from alphacut.cli._app import app
+from alphacut.dask import (
+    _cluster,
+    _shards,
+    connect,
+    fit,
+    fit_table,
+    map_in_order,
+    predict,
+    predict_proba,
+)
+from alphacut.io import _excerpts
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
 
 
-def start_cluster(n_workers):
+def start_cluster(n_workers, **options):
     return LocalCluster(
         n_workers=n_workers,
         threads_per_worker=1,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        **LOOPBACK,
+        **LOOPBACK | options,
     )
 
 
@@ -65,6 +81,79 @@ def frame_of(*parts):
     return dd.from_delayed(parts, meta=parts[0].compute()[:0], verify_meta=False)
 
 
+def doom_a_worker(client):
+    """Make a worker die as it starts to grow trees, and return its address."""
+    doomed = min(client.nthreads())
+
+    class DieWhileGrowing(WorkerPlugin):
+        def setup(self, worker):
+            self.is_doomed = worker.address == doomed
+
+        def transition(self, key, start, finish, **_):
+            if self.is_doomed and finish == "executing" and "_grow" in str(key):
+                os._exit(1)
+
+    client.register_plugin(DieWhileGrowing())
+    return doomed
+
+
+@pytest.fixture
+def fit_in_pieces(cluster, tmp_path, monkeypatch):
+    """Return what runs `alphacut fit` on a table that counts as too large to hold."""
+    monkeypatch.chdir(tmp_path)
+    for name, value in {
+        "LARGE_BYTES": 1,
+        "PIECE_BYTES": 1,
+        "SAMPLE_ROWS": 2000,
+    }.items():
+        monkeypatch.setattr(_excerpts, name, value)
+    monkeypatch.setattr(_shards, "_SHARD_ROWS", 20_000)
+    table = pets(60_000)
+    table.assign(owner=table.index // 3).to_csv("pets.csv", index=False)
+    command = (
+        "fit pets.csv --label pet --group owner --method rrl --set n_estimators=20"
+    )
+    return lambda more: CliRunner().invoke(
+        app,
+        f"{command} --scheduler {cluster.scheduler_address} {more}".split(),
+        catch_exceptions=False,
+    )
+
+
+def test_a_large_file_is_streamed_and_survives_a_killed_worker(client, fit_in_pieces):
+    calm = fit_in_pieces("-o calm --report page.html")
+    assert "Read 60,000 rows with 2 features" in calm.stderr
+    assert re.search(
+        r"Out-of-bag mean possibility: (0\.9|1).* on [12],\d+ rows", calm.stdout
+    )
+    assert "read in pieces" in Path("page.html").read_text("utf-8")
+    doomed = doom_a_worker(client)
+    assert fit_in_pieces("-o upset").stdout == calm.stdout
+    assert doomed not in client.nthreads()
+    table = pets()
+    first, second = (alphacut.load(name) for name in ("calm", "upset"))
+    assert first.score(table, FuzzyLabels.parse(table["pet"])) > 0.95
+    assert_array_equal(first.predict_proba(table), second.predict_proba(table))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_a_full_disk_leaves_no_half_written_model(fit_in_pieces):
+    import resource
+
+    Path("model").write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    # Writes past this size fail partway, as they do on a disk that fills up.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        said = fit_in_pieces("-o model --no-score")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert said.exit_code == 2
+    assert "Error: model: File too large" in said.stderr
+    assert Path("model").read_text() == "earlier"
+    assert {path.name for path in Path().iterdir()} == {"model", "pets.csv"}
+
+
 def test_a_small_frame_gives_the_model_of_one_machine(client, tmp_path):
     table = pets().assign(w=np.arange(300) % 3 + 0.5)
     model = rrl(class_weight="balanced")
@@ -75,6 +164,29 @@ def test_a_small_frame_gives_the_model_of_one_machine(client, tmp_path):
     assert_allclose(
         alphacut.load(tmp_path / "model").predict_proba(X), local.predict_proba(X)
     )
+
+
+@pytest.mark.parametrize("groups", [None, "owner"])
+def test_a_small_frame_gives_the_out_of_bag_score_of_one_machine(groups):
+    table = pets().assign(fur="red", owner=np.arange(300) % 70)
+    X, y = table[["size"]], FuzzyLabels.parse(table["pet"])
+    frame = dd.from_pandas(table[["size", "pet", *filter(None, [groups])]], 4)
+    model = fit(rrl(oob_score=True), frame, "pet", groups=groups)
+    local = rrl(oob_score=True).fit(X, y, groups=table.get(groups))
+    assert model.oob_score_ == pytest.approx(local.oob_score_)
+    assert_allclose(model.oob_errors_, local.oob_errors_)
+
+
+def test_groups_keep_the_score_honest_across_shards_and_partitions():
+    rng = np.random.default_rng(0)
+    # Eight copies of each patient, whose class cannot be learned.
+    table = pd.DataFrame({"x": rng.random(300), "y": rng.integers(2, size=300)})
+    table = pd.concat([table.assign(patient=table.index)] * 8, ignore_index=True)
+    late = table[1200:].assign(patient=lambda t: t["patient"].mask(t.index == 1300))
+    frame, model = frame_of(table[:1200], late), rrl(30, oob_score=True)
+    assert fit(model, frame, "y", groups="patient", max_rows=800).oob_score_ < 0.6
+    assert model.encoder_.columns_ == ["x"]
+    assert fit(model, frame[["x", "y"]], "y", max_rows=800).oob_score_ > 0.9
 
 
 def test_class_order_does_as_well_as_memory():
@@ -93,17 +205,7 @@ def test_a_killed_worker_does_not_change_the_model(client):
     table = pets(3000)
     frame = dd.from_pandas(table, 6)
     expected = fit(rrl(40), frame, "pet", max_rows=800).predict_proba(table)
-    doomed = min(client.nthreads())
-
-    class DieWhileGrowing(WorkerPlugin):
-        def setup(self, worker):
-            self.is_doomed = worker.address == doomed
-
-        def transition(self, key, start, finish, **_):
-            if self.is_doomed and finish == "executing" and "_grow" in str(key):
-                os._exit(1)
-
-    client.register_plugin(DieWhileGrowing())
+    doomed = doom_a_worker(client)
     model = fit(rrl(40), frame, "pet", max_rows=800)
     assert doomed not in client.nthreads()
     assert_array_equal(model.predict_proba(table), expected)
@@ -187,7 +289,7 @@ def test_bad_arguments_name_their_remedy():
         (rrl(), pets(), "pet", "from_pandas"),
         (rrl(), frame[frame["size"] > 99], "pet", "no rows"),
         (rrl(), frame, "size", "continuous"),
-        (rrl(oob_score=True), frame, "pet", "oob_score=False"),
+        (rrl(), frame, frame["pet"], "Name a column"),
         (LogisticRegression(), frame, "pet", "RRLClassifier"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -222,6 +324,23 @@ def test_an_unreachable_scheduler_is_an_error():
         held.listen()
         with pytest.raises(InputError, match="Cannot reach"), connect(address, 0.5):
             pass
+
+
+def test_work_ends_when_every_worker_stays_away(monkeypatch):
+    monkeypatch.setattr(_cluster, "_PATIENCE", 0.005)
+
+    def fit_alone(cluster):
+        with connect(cluster.scheduler_address, 60):
+            cluster.scale(0)
+            while cluster.scheduler.workers:
+                time.sleep(0.01)
+            fit(rrl(), dd.from_pandas(pets(), 2), "pet")
+
+    with (
+        start_cluster(1, processes=False, protocol="tcp") as cluster,
+        pytest.raises(ConnectionError, match="had no workers"),
+    ):
+        fit_alone(cluster)
 
 
 def test_a_scheduler_without_workers_is_an_error():

@@ -1,14 +1,13 @@
 """`alphacut compare`: cross-validate several methods."""
 
-from contextlib import ExitStack, nullcontext
 from typing import Annotated
 
 import typer
 
-from alphacut.cli._cluster import SchedulerOption, load_dask
+from alphacut.cli._cluster import SchedulerOption, connected
 from alphacut.cli._console import note, result
 from alphacut.cli._labels import Output
-from alphacut.cli._options import Jobs, Report, Seed, check_outputs
+from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
 from alphacut.cli._table_options import TableArguments, reads_table
 
 
@@ -30,16 +29,15 @@ def compare(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Cross-validate several methods on the same folds, and rank them."""
-    from alphacut._atomic import replacing
     from alphacut.cli._summary import comparison_lines, reading_lines
     from alphacut.io._write import write_table
     from alphacut.workflows._compare import compare_methods
 
     check_outputs([output, report], table.inputs)
-    read = table.read()
-    note(*reading_lines(read))
     methods = [name.strip() for names in method or () for name in names.split(",")]
-    with nullcontext() if scheduler is None else load_dask().connect(scheduler):
+    with connected(scheduler):
+        read = table.read()
+        note(*reading_lines(read))
         findings = compare_methods(
             read,
             methods,
@@ -49,11 +47,7 @@ def compare(
             n_jobs=jobs or -1,
         )
     assert findings.comparison is not None
-    with ExitStack() as outputs:
-        if report is not None:
-            from alphacut.report import write_report
-
-            write_report(findings, outputs.enter_context(replacing(report)))
+    with writing_report(findings, report):
         if output is not None:
             write_table(findings.comparison.table.reset_index(), output)
     result(*comparison_lines(findings))

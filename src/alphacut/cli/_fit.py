@@ -1,7 +1,6 @@
 """`alphacut fit`: train a model, and score it out of sample."""
 
 import json
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from alphacut._errors import InputError
-from alphacut.cli._cluster import SchedulerOption, load_dask
+from alphacut.cli._cluster import SchedulerOption, training
 from alphacut.cli._console import note, result
 from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
 from alphacut.cli._table_options import TableArguments, reads_table
@@ -63,26 +62,27 @@ def fit(
         raise InputError(
             "--sensitivity chooses its threshold on scored rows; leave out --no-score."
         )
-    read = table.read()
-    note(*reading_lines(read))
+    if scheduler is not None and method != "rrl":
+        raise InputError("A cluster trains RRL alone; add --method rrl.")
     settings = dict(map(_parse_setting, setting or ()))
-    model = make_learner(
-        method, read.labels, seed=seed, n_jobs=jobs or -1, settings=settings
-    )
-    if sensitivity is not None:
-        case = positive_column(read.labels, positive, sensitivity)
-    if score and "oob_score" in model.get_params():
-        model.set_params(oob_score=True)
-
-    with nullcontext() if scheduler is None else load_dask().connect(scheduler):
-        model = _train.train(model, read, scheduler and load_dask().fit_table)
+    with training(table, scheduler, seed) as (read, n_rows, train):
+        note(*reading_lines(read, n_rows))
+        model = make_learner(
+            method, read.labels, seed=seed, n_jobs=jobs or -1, settings=settings
+        )
+        if sensitivity is not None:
+            case = positive_column(read.labels, positive, sensitivity)
+        if score and "oob_score" in model.get_params():
+            model.set_params(oob_score=True)
+        model = train(model)
     findings = _train.findings_of(read, "Model report", recovery_of(model, read.labels))
     if score:
         findings = _train.with_scores(findings, model, read, seed)
     findings = replace(findings, facts={"Method": method})
     if sensitivity is not None:
         findings = _train.with_threshold(findings, model, read, case, sensitivity)
-    if report is not None:
+    # A baseline that learned from a part of the rows would be no fair one.
+    if report is not None and len(read) == n_rows:
         findings = _train.with_baseline(findings, read, seed, jobs or -1)
 
     with writing_report(findings, report):

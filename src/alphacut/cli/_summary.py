@@ -14,10 +14,11 @@ from alphacut.report._summaries import describe_raters, imprecision, recovery
 _MOST_RATERS = 15
 
 
-def reading_lines(table: Table) -> Iterator[str]:
+def reading_lines(table: Table, n_rows: int | None = None) -> Iterator[str]:
     """Say how many rows, features and classes were read, and how imprecise they are."""
     labels: Any = table.labels
-    yield f"Read {len(table):,} rows with {table.features.shape[1]:,} features."
+    n_rows = n_rows or len(table)
+    yield f"Read {n_rows:,} rows with {table.features.shape[1]:,} features."
     for title, attribute in (
         ("Classes", "classes"),
         ("Ranked", "labels"),
@@ -49,18 +50,25 @@ def rater_lines(findings: Findings) -> Iterator[str]:
     if len(raters) > _MOST_RATERS:
         yield f"The {_MOST_RATERS} busiest of {len(raters):,} raters:"
         raters = raters.nlargest(_MOST_RATERS, "answers")
-    yield from aligned(
-        ["rater", "answers", "estimated accuracy", "usual confusions"],
-        *(
-            [
-                str(name),
-                f"{row['answers']:,.0f}",
-                figure(row["accuracy"]) + interval(row["low"], row["high"], ""),
-                "; ".join(map(str, row["confusions"][:2])),
-            ]
-            for name, row in raters.iterrows()
+    columns = {
+        "rater": map(str, raters.index),
+        "answers": map("{:,.0f}".format, raters["answers"]),
+        "estimated accuracy": (
+            figure(row.accuracy) + interval(row.low, row.high, "")
+            for row in raters.itertuples()
         ),
-    )
+        "against the truth": map(figure, raters.get("measured", ())),
+        "usual confusions": ("; ".join(map(str, c[:2])) for c in raters["confusions"]),
+    }
+    if "measured" not in raters:
+        del columns["against the truth"]
+    yield from aligned(list(columns), *map(list, zip(*columns.values(), strict=True)))
+    if raters["low"].notna().any():
+        yield (
+            "A mistake that the raters share looks like the truth, so the estimates "
+            "may be too high"
+            + ("." if "measured" in raters else "; --truth can show that.")
+        )
 
 
 def comparison_lines(findings: Findings) -> Iterator[str]:

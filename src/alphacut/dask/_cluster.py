@@ -1,16 +1,22 @@
 """Reaching a cluster, and handing it work."""
 
 import asyncio
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import distributed
 import joblib
 
 from alphacut._errors import InputError
+
+# Workers may take this many timeouts to come back.
+_PATIENCE = 6
+_LOSSES = CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError
 
 
 @contextmanager
@@ -25,7 +31,8 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
     address : str
         The scheduler's address, such as "tcp://10.0.0.5:8786".
     timeout : float, default=10
-        Seconds to wait for the scheduler, and then for a first worker.
+        Seconds to wait for the scheduler, and then for a first worker. The work ends
+        in a `ConnectionError` if there is no worker for six times as long.
     """
     try:
         # On a thread, since a notebook's own has an event loop already.
@@ -46,13 +53,40 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
                 f"The Dask scheduler at {address!r} has no workers; start some with "
                 f"`dask worker {address}`."
             ) from None
-        try:
-            with joblib.parallel_config(backend="dask"):
-                yield client
-        except (CancelledError, distributed.KilledWorker) as error:
-            raise ConnectionError(
-                f"The Dask cluster at {address!r} lost the work: {error}"
-            ) from error
+        done = threading.Event()
+        with ThreadPoolExecutor(1) as thread:
+            deserted = thread.submit(_watch, client, _PATIENCE * timeout, done)
+            try:
+                with joblib.parallel_config(backend="dask"):
+                    yield client
+            except Exception as error:
+                done.set()
+                if deserted.result():
+                    cause = f"it had no workers for {_PATIENCE * timeout:g} s"
+                elif client.status != "running":
+                    cause = "its scheduler went away"
+                elif isinstance(error, _LOSSES):
+                    cause = "workers died, perhaps for lack of memory; see their logs"
+                else:
+                    raise
+                raise ConnectionError(
+                    f"The Dask cluster at {address!r} lost the work: {cause}."
+                ) from error
+            finally:
+                done.set()
+
+
+def _watch(client: Any, patience: float, done: threading.Event) -> bool:
+    """End the work if all workers stay away, since Dask would wait for ever."""
+    last_seen = time.monotonic()
+    with suppress(OSError):
+        while not done.wait(patience / 60) and client.status == "running":
+            if client.nthreads():
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > patience:
+                client.close()
+                return True
+    return False
 
 
 async def _greet(address: str, timeout: float) -> None:
@@ -74,24 +108,27 @@ def map_in_order(
     client = distributed.get_client()
     # In a list, since `scatter` would take a collection apart.
     [remote] = client.scatter([shared], broadcast=True, hash=False)
-    n_under_way = 2 * sum(client.nthreads().values())
+    n_under_way = count_under_way(client)
     waiting: deque[Any] = deque()
     for item in items:
-        waiting.append(
-            client.submit(_apply, function, remote, _Whole(item), pure=False)
-        )
+        waiting.append(client.submit(_apply, function, remote, Whole(item), pure=False))
         if len(waiting) > n_under_way:
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()
 
 
-class _Whole:
+def count_under_way(client: Any) -> int:
+    """Return how many tasks keep every worker busy, with one more at hand."""
+    return 2 * sum(client.nthreads().values())
+
+
+class Whole:
     """Keeps Dask from searching an item for tasks, and from rebuilding it."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
 
 
-def _apply(function: Callable[[Any, Any], Any], shared: Any, whole: _Whole) -> Any:
+def _apply(function: Callable[[Any, Any], Any], shared: Any, whole: Whole) -> Any:
     return function(shared, whole.item)

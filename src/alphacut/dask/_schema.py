@@ -17,6 +17,7 @@ from pandas.api.types import is_numeric_dtype
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Floats
 from alphacut._weights import check_weights
+from alphacut.dask._shards import learn_reading
 from alphacut.engines.forest import Bins
 from alphacut.labels import FuzzyLabels, as_fuzzy
 from alphacut.preprocessing._screening import COUNTER, is_counter
@@ -27,15 +28,21 @@ _MOST_EXAMPLES = 5_000
 _COUNTER_ROWS = 30
 
 
+@dataclass
 class Layout:
     """The frame's columns, their roles, and how to read its labels."""
 
-    def __init__(
-        self, columns: list, label: Any, weight: Any, notation: dict[str, Any]
-    ) -> None:
-        self.columns, self.label, self.weight = columns, label, weight
-        self.features = [name for name in columns if name not in (label, weight)]
-        self.notation = notation
+    columns: list
+    label: Any
+    weight: Any
+    groups: Any
+    notation: dict[str, Any]
+
+    @property
+    def features(self) -> list:
+        """The columns that have no other use."""
+        used = self.label, self.weight, self.groups
+        return [name for name in self.columns if name not in used]
 
     def read_labels(self, table: pd.DataFrame, **known: Any) -> FuzzyLabels:
         """Parse the label column."""
@@ -59,15 +66,6 @@ class Digest:
     n_rows: int
     examples: pd.DataFrame
     counters: set | None
-
-
-@dataclass
-class Schema:
-    """An estimator that knows its columns and classes, with the bins and row counts."""
-
-    reader: Any
-    bins: Bins
-    n_rows: list[int]
 
 
 @contextmanager
@@ -120,8 +118,10 @@ def digest(
     )
 
 
-def agree(digests: list[Digest], layout: Layout, reader: Any) -> Schema:
-    """Teach a fresh estimator the columns and classes, and fit the bins."""
+def agree(
+    digests: list[Digest], layout: Layout, estimator: Any
+) -> tuple[Any, Bins, list[int]]:
+    """Return an estimator that knows the columns and classes, bins and row counts."""
     parts = {index: d.examples for index, d in enumerate(digests) if len(d.examples)}
     if not parts:
         raise InputError("The table has no rows.")
@@ -134,9 +134,10 @@ def agree(digests: list[Digest], layout: Layout, reader: Any) -> Schema:
     counters = set.intersection(*found) if found else set()
     features = table[[name for name in layout.features if name not in counters]]
     with locating(table.index):
-        matrix, _, _ = reader._fit_inputs(features, layout.read_labels(table))
+        reader, bins = learn_reading(estimator, features, layout.read_labels(table))
+    assert reader.encoder_ is not None
     reader.encoder_.left_out_ |= dict.fromkeys(sorted(map(str, counters)), COUNTER)
-    return Schema(reader, Bins.fit(matrix), [d.n_rows for d in digests])
+    return reader, bins, [d.n_rows for d in digests]
 
 
 def _examples(column: pd.Series) -> Array:

@@ -1,0 +1,93 @@
+"""Training RRL on a file that is too large to hold, by streaming it to the workers."""
+
+import logging
+from collections import deque
+from concurrent.futures import CancelledError
+from typing import Any
+
+import dask
+import distributed
+import numpy as np
+
+from alphacut._progress import progress
+from alphacut.classify._rrl import RRLClassifier
+from alphacut.dask import _shards
+from alphacut.dask._cluster import Whole, count_under_way
+from alphacut.dask._shards import Plan, Rows
+from alphacut.io._excerpts import PieceReader, Sample, pieces_of
+from alphacut.io._table import Table
+from alphacut.labels import as_fuzzy
+from alphacut.workflows._train import require_features
+
+_RETRIES = 2
+
+
+def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClassifier:
+    """Train on all rows of the sample's file, given the sample read as `table`.
+
+    With `oob_score`, the out-of-bag results are for the sample's random rows.
+    """
+    _shards.check_estimator(estimator)
+    require_features(table)
+    with table.locating():
+        reader, bins = _shards.learn_reading(estimator, table.features, table.labels)
+    n_shards = _shards.count_shards(sample.n_rows, reader)
+    plan = Plan(reader, bins, n_shards, _shards.fixed_seed(estimator.random_state))
+    pieces, scored = PieceReader.of(sample, table), None
+    if estimator.oob_score:
+        keys = _shards.keys_of(sample.positions, pieces.groups(sample.excerpt))
+        features, labels = reader._features(table.features), as_fuzzy(table.labels)
+        scored = Rows(features, labels, np.ones(len(keys)), keys).take(sample.random)
+
+    # Dask can repeat any task, but rows that died with their worker exist only here.
+    client = distributed.get_client()
+    for _ in range(_RETRIES):
+        try:
+            return _fit(estimator, sample, pieces, plan, scored)
+        except CancelledError:
+            if client.status != "running":
+                raise
+            logging.getLogger("alphacut").warning(
+                "A worker was lost with some of the rows. Sending the table again."
+            )
+    return _fit(estimator, sample, pieces, plan, scored)
+
+
+def _fit(
+    estimator: RRLClassifier,
+    sample: Sample,
+    pieces: PieceReader,
+    plan: Plan,
+    scored: Rows | None,
+) -> RRLClassifier:
+    client = distributed.get_client()
+    shared = dask.delayed((pieces, plan), traverse=False).persist()
+    dealt, tallies, first = [], [], 0
+    waiting: deque[Any] = deque()
+    with progress("Sending rows", sample.n_rows) as advance:
+        for piece in pieces_of(sample.source):
+            client.wait_for_workers(1)
+            [remote] = client.scatter([Whole(piece)], hash=False)
+            deal = dask.delayed(_deal, nout=plan.n_hands + 1)
+            *hands, tally = dask.persist(*deal(remote, first, shared))
+            dealt.append(hands)
+            waiting.append(tally)
+            if len(waiting) > count_under_way(client):
+                tallies.append(waiting.popleft().compute())
+            first += len(piece.held[0].lines)
+            advance(len(piece.held[0].lines))
+        tallies += dask.compute(*waiting)
+    tasks = client.compute(_shards.lazy_forests(dealt, plan, scored and scored.keys))
+    forests = []
+    with progress("Growing trees", estimator.n_estimators) as advance:
+        for task in tasks:
+            forests.append(task.result())
+            advance(forests[-1].n_trees)
+    return _shards.finish(estimator, plan.reader, forests, tallies, scored)
+
+
+def _deal(piece: Whole, first: int, shared: tuple[PieceReader, Plan]) -> list[Any]:
+    pieces, plan = shared
+    features, labels = pieces.read(piece.item, plan.reader._features)
+    keys = _shards.keys_of(first + np.arange(len(labels)), pieces.groups(piece.item))
+    return _shards.deal(Rows(features, labels, np.ones(len(keys)), keys), first, plan)
