@@ -1,3 +1,5 @@
+import os
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -131,3 +133,32 @@ def test_labels_that_cannot_be_scored_are_refused_before_any_fit():
         compare(METHODS, X[vague], y[vague], scoring="balanced_accuracy")
     with pytest.raises(InputError, match="text on one side"):
         compare(METHODS, X, Y, truth=Y.astype(str))
+
+
+def test_a_method_that_kills_its_process_fails_alone():
+    class Fatal(DummyClassifier):
+        def fit(self, X, y):
+            os._exit(1)
+
+    def shuffled(seed):
+        rng = np.random.default_rng(seed)
+        return lambda _, y: np.where(rng.random(len(y)) < 0.4, rng.permutation(y), y)
+
+    methods = {"bayes": GaussianNB(), "fatal": Fatal()}
+    table = compare(methods, X, Y, n_jobs=2, contaminate=shuffled(0)).table
+    alone = compare(METHODS, X, Y, contaminate=shuffled(0)).table
+    assert "process died" in table.loc["fatal", "error"]
+    assert table.loc["bayes", "score"] == alone.loc["bayes", "score"]
+
+
+def test_equal_methods_are_seldom_called_worse():
+    class Guess(Constant):
+        def predict(self, X):
+            return X[:, self.answer]
+
+    rng, methods = np.random.default_rng(0), {k: Guess(k) for k in range(12)}
+    tables = [
+        compare(methods, rng.integers(2, size=(200, 12)), [0, 1] * 100, cv=5).table
+        for _ in range(30)
+    ]
+    assert sum(not table["near_best"].all() for table in tables) <= 3

@@ -1,8 +1,10 @@
 """Cross-validating several estimators on the same folds."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass, replace
 from functools import partial
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -49,7 +51,8 @@ class Comparison:
     table : DataFrame
         A row a method, best first and failures last. `score` is the metric over all
         out-of-fold predictions, `low` and `high` its 95% interval. `near_best` says
-        that a paired 95% interval cannot tell the method from the first.
+        that a paired test cannot tell the method from the first, at 95% confidence
+        over all pairs.
         `fit_seconds` and `predict_seconds` are medians over the folds, since
         the first may load compiled code. `error` is "" or why the method failed.
     scorer : Scorer
@@ -88,7 +91,7 @@ def compare(
 ) -> Comparison:
     """Cross-validate several estimators on the same folds.
 
-    A method that fails is reported, and the others go on.
+    A method that fails, or kills its worker process, is reported, and the others go on.
 
     Parameters
     ----------
@@ -192,7 +195,10 @@ def _estimates(
     ranked = sorted(
         means, key=lambda n: means[n].value, reverse=scorer.higher_is_better
     )
-    gaps = {name: estimate(values[name] - values[ranked[0]]) for name in ranked}
+    # The data chose the first, so every pair counts as compared (Bonferroni).
+    level = 1 - 0.05 / max(comb(len(ranked), 2), 1)
+    best = values[ranked[0]]
+    gaps = {name: estimate(values[name] - best, level=level) for name in ranked}
     return {
         name: (*means[name], not (gap.low > 0 or gap.high < 0))
         for name, gap in gaps.items()
@@ -226,36 +232,58 @@ def _run(
 ) -> tuple[dict[str, list[Outcome]], dict[str, Exception]]:
     """Return the folds of each method that finished, and the others' errors."""
     splits = [split for repeat in repeats for split in repeat]
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in estimators}
+    # Drawn once, so that a fold that runs again learns from the same labels.
+    relabelled = [
+        contaminate and contaminate(take(rows.X, train), take(y, train))
+        for train, _ in splits
+    ]
+    outcomes: dict[str, dict[int, Outcome]] = {name: {} for name in estimators}
     errors: dict[str, Exception] = {}
+    # As an argument of its own, the table goes to a Dask worker once.
+    apart = replace(rows, X=None)
 
-    def tasks(advance: Callable[..., None]) -> Iterator[Any]:
-        for split in splits:
-            labels = take(y, split[0])
-            if contaminate is not None:
-                labels = contaminate(take(rows.X, split[0]), labels)
-            for name, estimator in estimators.items():
-                if name in errors:
-                    advance()
-                else:
-                    yield delayed(_attempt)(name, estimator, rows, labels, split)
+    def run(names: Iterable[str], advance: Callable[..., None]) -> None:
+        def tasks() -> Iterable[Any]:
+            for index, split in enumerate(splits):
+                labels = relabelled[index] if contaminate else take(y, split[0])
+                for name in names:
+                    if name not in errors and index not in outcomes[name]:
+                        fold = estimators[name], rows.X, apart, labels, split
+                        yield delayed(_attempt)(name, index, *fold)
+
+        parallel = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)
+        for name, index, outcome in parallel(tasks()):
+            if isinstance(outcome, Outcome):
+                outcomes[name][index] = outcome
+                advance()
+            elif errors.setdefault(name, outcome) is outcome:
+                advance(len(splits) - len(outcomes[name]))
 
     with progress("Cross-validating", len(splits) * len(estimators)) as advance:
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)
-        for name, outcome in parallel(tasks(advance)):
-            if isinstance(outcome, Exception):
-                errors.setdefault(name, outcome)
-            else:
-                outcomes[name].append(outcome)
-            advance()
-    return {name: outcomes[name] for name in outcomes if name not in errors}, errors
+        try:
+            run(estimators, advance)
+        except Exception:
+            # A worker died, or a task could not travel. Alone, its method shows itself.
+            for name in estimators:
+                try:
+                    run([name], advance)
+                except Exception as error:
+                    errors[name] = error
+    finished = {
+        name: [folds[index] for index in sorted(folds)]
+        for name, folds in outcomes.items()
+        if name not in errors
+    }
+    return finished, errors
 
 
-def _attempt(name: str, *fold: Any) -> tuple[str, Outcome | Exception]:
+def _attempt(
+    name: str, index: int, estimator: Any, X: Any, rows: Rows, *fold: Any
+) -> tuple[str, int, Outcome | Exception]:
     try:
-        return name, fit_fold(*fold)
+        return name, index, fit_fold(estimator, replace(rows, X=X), *fold)
     except Exception as error:
-        return name, error
+        return name, index, error
 
 
 def _row_values(
@@ -276,5 +304,7 @@ def _row_values(
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, BrokenExecutor):
+        return "Its worker process died, perhaps for lack of memory."
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
     return f"{kind}{error}"

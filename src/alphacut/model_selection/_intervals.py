@@ -13,8 +13,9 @@ def estimate_mean(
     *,
     is_share: bool = False,
     inflation: float = 1.0,
+    level: float = 0.95,
 ) -> Estimate:
-    """Average repeats × rows values, with a 95% interval.
+    """Average repeats × rows values, with an interval.
 
     The units are rows, or groups, never folds or repeats: repeating a split brings no
     new rows, so it must not narrow the interval. Rows of weight 0 are left out.
@@ -34,7 +35,7 @@ def estimate_mean(
     variance *= inflation * n_units / (n_units - 1)
     # Units of unequal weight tell as much as fewer equal ones (Kish).
     n_effective = 1 / (np.bincount(unit, shares) ** 2).sum()
-    quantile = critical_value(0.95, n_effective)
+    quantile = critical_value(level, n_effective)
     if not is_share:
         margin = float(quantile * np.sqrt(variance))
         return Estimate(mean, mean - margin, mean + margin)
