@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from alphacut import InputError, Ratings
+from alphacut import DawidSkene, InputError, Ratings
 from alphacut.datasets import make_confusions, simulate_raters
 from alphacut.raters import rater_table
 
@@ -87,3 +87,21 @@ def test_a_known_accuracy_is_shown_as_given():
 def test_probabilities_of_another_shape_are_refused():
     with pytest.raises(InputError, match="shape"):
         rater_table(simulate(20, [0.9, 0.8])[0], np.ones((20, 2)))
+
+
+def test_the_interval_reaches_to_where_the_answers_alone_would_put_it():
+    ratings, _ = simulate(2000, [0.9, 0.8, 0.7, 0.7])
+    proba = DawidSkene().fit(ratings).label_proba_
+    alone, timid = rater_table(ratings), rater_table(ratings, 0.95 * proba + 0.05 / 3)
+    assert_allclose(rater_table(ratings, proba)["high"], alone["high"])
+    assert (timid["accuracy"] < alone["accuracy"] - 0.01).all()
+    assert (timid["high"] > alone["high"] - 0.001).all()
+
+
+def test_a_crowd_is_covered_in_small_blocks():
+    rng = np.random.default_rng(0)
+    truth, skill = rng.integers(3, size=8000), rng.uniform(0.6, 0.9, 600)
+    item, rater = np.arange(8000).repeat(4), rng.integers(600, size=32_000)
+    miss = (rng.random(len(item)) > skill[rater]) * rng.integers(1, 3, len(item))
+    table = rater_table(Ratings.from_long(item, rater, (truth[item] + miss) % 3))
+    assert 0.93 < np.mean((table["low"] <= skill) & (skill <= table["high"])) < 0.99

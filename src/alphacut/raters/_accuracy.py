@@ -6,18 +6,24 @@ information that is left once the labels' own uncertainty is subtracted (Louis, 
 and its meat sums the scores within groups.
 """
 
-import numpy as np
-import pandas as pd
-from scipy import linalg, sparse
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 
+import numpy as np
+from scipy import linalg
+
+from alphacut._jit import kernel
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels import Ratings
-from alphacut.raters._answers import split_answers, summing
+from alphacut.raters._answers import split_answers
+from alphacut.raters._kernels import add_rows, unsigned
 
 # The commonest classes get an accuracy of their own for each rater; the rest share one.
 SEPARATE_CLASSES = 3
-# Raters are coupled within blocks of this many, the busiest first.
-BLOCK = 50
+# Raters are coupled within blocks, the busiest first. In a crowd any two seldom meet,
+# so the blocks shrink.
+BLOCK, CROWD_BLOCK, CROWD = 50, 12, 500
 # How far log-odds may vary where the answers say nothing: by rater, and by class.
 SKILL_VARIANCE, CLASS_VARIANCE = 2.0, 0.5
 
@@ -31,11 +37,14 @@ class Judged:
         self.item, self.rater = ratings.item[said], ratings.rater[said]
         self.answer, self.weight = ratings.answer[said], ratings.weight[said]
         self.proba, self.n_raters = proba, len(ratings.raters)
-        named = self.distinct[self.answer].tocoo()
-        chances = named.data * proba[self.item[named.row], named.col]
-        self.right = np.bincount(named.row, chances, len(self.item))
+        # An entry for each class that an answer names, with its chance of being true.
+        self.named = self.distinct[self.answer].tocoo()
+        self.chances = (
+            self.named.data * proba[self.item[self.named.row], self.named.col]
+        )
         self.votes = np.bincount(self.rater, self.weight, self.n_raters)
-        self.accuracy = self.mean(self.right)
+        right = np.bincount(self.named.row, self.chances, len(self.item))
+        self.accuracy = self.mean(right)
 
     def mean(self, values: Array) -> Floats:
         """Average a value of the answers for each rater."""
@@ -43,12 +52,87 @@ class Judged:
         return totals / np.where(self.votes > 0, self.votes, np.nan)
 
 
-def _gram(values: Floats, rows: Ints, columns: Ints, size: int) -> Floats:
-    """Return M @ M.T for the sparse matrix M that sums these entries."""
-    rows, columns = (np.broadcast_to(a, values.shape).ravel() for a in (rows, columns))
-    columns, distinct = pd.factorize(columns)
-    matrix = sparse.csr_array((values.ravel(), (rows, columns)), (size, len(distinct)))
-    return (matrix @ matrix.T).toarray()
+@kernel
+def _add_outer(places: Ints, values: Floats, factor: float, sums: Floats) -> None:
+    for a in range(len(places)):
+        for b in range(len(places)):
+            sums[places[a], places[b]] += factor * values[a] * values[b]
+
+
+@kernel
+def _sum_scores(
+    starts: Ints,
+    item: Ints,
+    group: Ints,
+    rater: Ints,
+    answer: Ints,
+    weight: Floats,
+    named: Floats,
+    proba: Floats,
+    stratum: Ints,
+    accuracy: Floats,
+    shares: Floats,
+    missing: Floats,
+    meat: Floats,
+) -> None:
+    """Sum the scores' covariance over each item's classes, and their group totals.
+
+    The items come in the order of their groups, and `starts` delimits their answers.
+    """
+    n_raters, width = accuracy.shape
+    size = len(meat)
+    mean, total = np.zeros(size), np.zeros(size)
+    places, values = np.empty(size, np.int64), np.empty(size)
+    given_class = np.zeros(n_raters + 1)
+    # The raters on this item and in this group, after the one that stands for shares.
+    present, involved = np.empty((2, n_raters + 1), np.int64)
+    present[0] = involved[0] = n_raters
+    is_involved, n_involved = np.zeros(n_raters, np.bool_), 1
+    for row in range(len(item)):
+        n_present = 1
+        for said in range(starts[row], starts[row + 1]):
+            if n_present == 1 or present[n_present - 1] != rater[said]:
+                present[n_present] = rater[said]
+                n_present += 1
+            if not is_involved[rater[said]]:
+                is_involved[rater[said]], involved[n_involved] = True, rater[said]
+                n_involved += 1
+        for k in range(len(stratum)):
+            belief, level = proba[item[row], k], stratum[k]
+            if belief == 0:
+                continue
+            given_class[n_raters] = 1
+            for said in range(starts[row], starts[row + 1]):
+                surprise = named[answer[said], k] - accuracy[rater[said], level]
+                given_class[rater[said]] += weight[said] * surprise
+            for a in range(n_present):
+                places[a], values[a] = (
+                    present[a] * width + level,
+                    given_class[present[a]],
+                )
+                mean[places[a]] += belief * values[a]
+                given_class[present[a]] = 0
+            _add_outer(places[:n_present], values, belief, missing)
+        n = _take_out(present[:n_present], width, mean, places, values)
+        _add_outer(places[:n], values, -1.0, missing)
+        for a in range(n):
+            total[places[a]] += values[a] - (shares[a] if a < width else 0.0)
+        if row + 1 == len(item) or group[row + 1] != group[row]:
+            n = _take_out(involved[:n_involved], width, total, places, values)
+            _add_outer(places[:n], values, 1.0, meat)
+            is_involved[:], n_involved = False, 1
+
+
+@kernel
+def _take_out(
+    raters: Ints, width: int, scores: Floats, places: Ints, values: Floats
+) -> int:
+    """Move these raters' scores to `values`, and count them."""
+    for a in range(len(raters)):
+        for level in range(width):
+            place = places[a * width + level] = raters[a] * width + level
+            values[a * width + level], scores[place] = scores[place], 0.0
+    return len(raters) * width
 
 
 def _sandwich(complete: Floats, missing: Floats, meat: Floats, prior: Floats) -> Floats:
@@ -60,57 +144,25 @@ def _sandwich(complete: Floats, missing: Floats, meat: Floats, prior: Floats) ->
 
 
 def _block_variance(
-    answers: Judged,
-    chosen: Ints,
-    rater: Ints,
-    stratum: Ints,
-    chance: Floats,
-    group: Ints,
+    hits: Floats, sizes: Floats, chances: Floats, sum_scores: Callable[..., None]
 ) -> Floats:
-    """Treat the chosen answers, by raters numbered from 0, as a study of their own.
+    """Treat some raters' answers as a study of their own.
 
     Each rater has a log-odds of being right on each stratum of classes. The logs of the
     strata's shares come last, as if of one more rater who answers every item.
     """
-    n_raters, width = rater.max() + 1, chance.shape[1]
-    size, strata = (n_raters + 1) * width, np.arange(width)
-    item, weight = answers.item[chosen].astype(np.int64), answers.weight[chosen]
-    named = answers.distinct[answers.answer[chosen]].tocoo()
-    said, true = named.coords
-    degree, belief = weight[said] * named.data, answers.proba[item[said], true]
-    named_parameter = rater[said] * width + stratum[true]
-
-    right = np.zeros((len(chosen), width))
-    np.add.at(right, (said, stratum[true]), degree * belief)
-    present, by_rater = weight[:, None] * chance[item], summing(rater, n_raters)
-    sizes, hits = by_rater @ present, by_rater @ right
+    n_raters, width = sizes.shape
     votes = sizes.sum(axis=1, keepdims=True)
     overall = hits.sum(axis=1, keepdims=True) / votes
     accuracy = (hits + overall) / (sizes + 1)
-
-    items = pd.unique(item)
-    shares = chance[items].mean(axis=0)
-    scores = np.vstack([right - accuracy[rater] * present, chance[items]])
-    parameter = (
-        np.append(rater, np.full(len(items), n_raters))[:, None] * width + strata
-    )
-    row = np.append(item, items)[:, None]
-    root, cell = np.sqrt(chance[row[:, 0]]) + 1e-150, row * width + strata
-    # The scores' covariance over an item's classes: between strata, and within them.
-    missing = _gram(scores / root, parameter, cell, size) - _gram(
-        scores, parameter, row, size
-    )
-    named_cell = item[said] * len(stratum) + true
-    missing += _gram(degree * np.sqrt(belief), named_parameter, named_cell, size)
-    own = slice(len(chosen))
-    missing -= _gram(right / root[own], parameter[own], cell[own], size)
-    scores[len(chosen) :] -= shares
-    meat = _gram(scores, parameter, group[row], size)
+    missing, meat = np.zeros((2, sizes.size + width, sizes.size + width))
+    sum_scores(accuracy, chances.mean(axis=0), missing, meat)
 
     spread = sizes * accuracy * (1 - accuracy)
     habits = np.linalg.inv(SKILL_VARIANCE + CLASS_VARIANCE * np.eye(width))
-    prior = linalg.block_diag(np.kron(np.eye(n_raters), habits), np.eye(width))
-    covariance = _sandwich(np.append(spread, len(items) * shares), missing, meat, prior)
+    prior = np.eye(len(meat))
+    prior[:-width, :-width] = np.kron(np.eye(n_raters), habits)
+    covariance = _sandwich(np.append(spread, chances.sum(axis=0)), missing, meat, prior)
     own_slopes = np.eye(n_raters).repeat(width, axis=1) * spread.ravel()
     slopes = np.hstack([own_slopes, sizes * (accuracy - overall)]) / votes
     return np.einsum("rp,rp->r", slopes @ covariance, slopes)
@@ -118,19 +170,37 @@ def _block_variance(
 
 def accuracy_variance(answers: Judged, group: Ints, is_estimated: Bools) -> Floats:
     """Return the variance of each estimated accuracy, and NaN for the other raters."""
-    width = min(answers.proba.shape[1], SEPARATE_CLASSES + 1)
-    commonest = np.argsort(-answers.proba.sum(axis=0), kind="stable")
+    proba, (said, true) = answers.proba, answers.named.coords
+    width = min(proba.shape[1], SEPARATE_CLASSES + 1)
+    commonest = np.argsort(-proba.sum(axis=0), kind="stable")
     stratum = np.minimum(np.argsort(commonest), width - 1)
-    chance = answers.proba @ np.eye(width)[stratum]
+    chance = proba @ np.eye(width)[stratum]
+    sizes, hits = np.zeros((2, answers.n_raters, width))
+    add_rows(
+        *map(unsigned, (answers.item, answers.rater)), answers.weight, chance, sizes
+    )
+    cells = answers.rater[said] * width + stratum[true]
+    np.add.at(hits.ravel(), cells, answers.weight[said] * answers.chances)
 
     busiest = np.argsort(-answers.votes, kind="stable")
     busiest = busiest[(is_estimated & (answers.votes > 0))[busiest]]
-    by_rater = summing(answers.rater, answers.n_raters)
-    variance = np.full(answers.n_raters, np.nan)
-    for start in range(0, len(busiest), BLOCK):
-        block = busiest[start : start + BLOCK]
-        rater, chosen = by_rater[block].tocoo().coords
-        variance[block] = _block_variance(
-            answers, chosen, rater, stratum, chance, group
+    size = BLOCK if len(busiest) <= CROWD else CROWD_BLOCK
+    place = np.full(answers.n_raters, -1)
+    place[busiest] = np.arange(len(busiest))
+    block, rater = np.divmod(place[answers.rater], size)
+    # The answers are sorted by item and rater already, and stay so within a group.
+    order = np.argsort(block * len(group) + group[answers.item], kind="stable")
+    ends = np.cumsum(np.bincount(block + 1))
+    named, variance = answers.distinct.toarray(), np.full(answers.n_raters, np.nan)
+    for index, (start, end) in enumerate(pairwise(ends)):
+        chosen, raters = order[start:end], busiest[index * size : (index + 1) * size]
+        items = answers.item[chosen].astype(np.int64)
+        starts = np.flatnonzero(np.diff(items, prepend=-1, append=-1))
+        items = items[starts[:-1]]
+        by_answer = rater[chosen], answers.answer[chosen], answers.weight[chosen]
+        by_item = starts, items, group[items]
+        sum_scores = partial(_sum_scores, *by_item, *by_answer, named, proba, stratum)
+        variance[raters] = _block_variance(
+            hits[raters], sizes[raters], chance[items], sum_scores
         )
     return variance

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from alphacut._errors import InputError
+from alphacut._typing import Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.metrics._bootstrap import critical_value, group_codes, wilson_interval
 from alphacut.raters._accuracy import Judged, accuracy_variance
@@ -55,6 +56,20 @@ def _usual_confusions(answers: Judged, classes: list[object]) -> list[list[Confu
     return usual
 
 
+def _interval(answers: Judged, variance: Floats, n_units: Ints, level: float) -> Floats:
+    """Join Wilson's interval for the answers with a symmetric one for the rest.
+
+    The rest, which the unknown classes add, does not shrink as accuracy nears 1.
+    """
+    accuracy, reach = answers.accuracy, critical_value(level, n_units)
+    spread = accuracy * (1 - accuracy)
+    # A flawless record has no variance to go by, and counts its units.
+    rows = np.fmax(spread / (variance + 1e-9), n_units).clip(1e-3, answers.votes + 1e-3)
+    rest = np.maximum(variance - spread / rows, 0) * reach**2
+    arms = np.sqrt((wilson_interval(accuracy, rows, reach) - accuracy) ** 2 + rest)
+    return np.clip(accuracy + arms * [[-1], [1]], 0, 1)
+
+
 def rater_table(
     ratings: Ratings,
     label_proba: ArrayLike | None = None,
@@ -79,7 +94,8 @@ def rater_table(
     DataFrame
         A row per rater. `answers` is their number. `accuracy` is the expected share
         that are right (a set is right if it holds the true class), between `low` and
-        `high`; the interval includes the uncertainty of the recovered labels.
+        `high`; the interval includes the uncertainty of the recovered labels, and
+        reaches as much further as `DawidSkene`'s would move the estimate.
         `known` marks an accuracy that was given. `confusions` lists up to three
         (true, answer, share). Ordered ratings add `lean`, the mean number of grades
         by which the answers lie above the recovered label. Estimates are NaN for a
@@ -97,9 +113,11 @@ def rater_table(
     a as b (50%)
     """
     check_ratings(ratings)
-    if label_proba is None:
-        label_proba = DawidSkene().fit(ratings).label_proba_
-    proba = np.asarray(label_proba, dtype=float)
+    proba = np.require(
+        DawidSkene().fit(ratings).label_proba_ if label_proba is None else label_proba,
+        np.float64,
+        ["C", "W"],
+    )
     if proba.shape != ratings.shape:
         raise InputError(
             f"label_proba has shape {proba.shape}; the ratings have {ratings.shape}."
@@ -115,13 +133,14 @@ def rater_table(
     n_checked = np.bincount(checked % answers.n_raters, minlength=answers.n_raters)
     has_enough = n_checked >= FEWEST_CHECKED
     variance = accuracy_variance(answers, group, has_enough & ~is_known)
-    spread = answers.accuracy * (1 - answers.accuracy)
-    rows = np.clip(spread / np.maximum(variance, 1e-20), 1e-3, answers.votes + 1e-3)
-    # A flawless record has no variance to go by.
-    rows = np.where(spread < 1e-9, np.maximum(n_checked, 1), rows)
-    low, high = wilson_interval(
-        answers.accuracy, rows, critical_value(level, n_checked)
-    )
+    low, high = _interval(answers, variance, n_checked, level)
+    is_open = (proba < 1).all(axis=1, keepdims=True)
+    if label_proba is not None and has_enough.any() and is_open.any():
+        # The variance takes the model behind the labels as right. How far the answers
+        # alone would move an estimate shows how far it may not be.
+        other = np.where(is_open, DawidSkene().fit(ratings).label_proba_, proba)
+        moved = Judged(ratings, other).accuracy - answers.accuracy
+        low, high = np.clip([low + moved.clip(max=0), high + moved.clip(min=0)], 0, 1)
     is_estimable = has_enough & (high - low <= WIDEST_INTERVAL)
 
     table = pd.DataFrame(

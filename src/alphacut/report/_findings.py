@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from alphacut import raters
 from alphacut._errors import InputError
 from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
 
@@ -114,6 +116,13 @@ class Findings:
     contradicted: Any = None
     scores: Sequence[Score] = ()
     comparison: "Comparison | None" = None
+
+    @cached_property
+    def _rater_table(self) -> Any:
+        # The terminal and the page both show it, and it can take seconds.
+        return raters.rater_table(
+            cast(Ratings, self.labels), self.recovered, groups=self.groups
+        )
 
     def __post_init__(self) -> None:
         if not isinstance(self.labels, Labels):

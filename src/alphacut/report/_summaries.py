@@ -13,7 +13,6 @@ from alphacut.labels._names import class_positions
 from alphacut.metrics._bootstrap import FEWEST_GROUPS, Bootstrap, Estimate
 from alphacut.metrics._diagnostics import diagnostics
 from alphacut.raters._answers import split_answers
-from alphacut.raters._table import rater_table
 from alphacut.report._findings import Findings, Labels
 
 # Ordering pairs costs rows x labels², and this many rows settle a percentage.
@@ -251,7 +250,7 @@ def describe_raters(findings: Findings) -> pd.DataFrame | None:
     ratings = findings.labels
     if not isinstance(ratings, Ratings):
         return None
-    table = rater_table(ratings, findings.recovered, groups=findings.groups)
+    table = findings._rater_table.copy()
     if (true := _true_positions(findings)) is not None:
         named, certainty = split_answers(ratings)
         actual = true[ratings.item]
