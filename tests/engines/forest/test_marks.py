@@ -120,3 +120,17 @@ def test_neither_threads_nor_weightless_rows_change_the_forest():
         n_jobs=3,
     )
     assert_array_equal(trees.predict(X), expected)
+
+
+@pytest.mark.parametrize("out_of_bag", [False, True])
+def test_mostly_empty_rows_reach_the_leaves_that_they_reach_one_by_one(out_of_bag):
+    rng = np.random.default_rng(0)
+    X = rare_values(rng, 700, 200)
+    trees = grow_regressor(
+        marked(X), rng.random(700), ForestSettings(5, 20), random_state=0
+    )
+    expected = np.hstack([trees.predict_each(row[None]) for row in X])
+    if out_of_bag:
+        expected[np.unpackbits(trees.in_bag, axis=1, count=700) == 1] = np.nan
+    for table in (X, sparse.csr_array(X), sparse.coo_array(X.astype(np.float32))):
+        assert_array_equal(trees.predict_each(table, out_of_bag=out_of_bag), expected)

@@ -41,7 +41,7 @@ class Bins:
     @classmethod
     def fit(cls, X: Any, n_jobs: int | None = None) -> "Bins":
         """Give each distinct value a bin, or merge close ones if there are too many."""
-        X = _by_column(X) if sparse.issparse(X) else np.asarray(X)
+        X = by_column(X) if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
 
         n_bins = min(max(_SHARED_BINS // n_features, _LEAST_BINS), MAX_BINS)
@@ -62,7 +62,7 @@ class Bins:
 
     def transform(self, X: Any, n_jobs: int | None = None) -> "BinnedFeatures":
         """Replace each value by its bin."""
-        X = _by_column(X) if sparse.issparse(X) else np.asarray(X)
+        X = by_column(X) if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
         if n_features != len(self.starts) - 1:
             raise InputError(
@@ -116,7 +116,8 @@ def _order(n_features: int) -> Literal["C", "F"]:
     return "F" if n_features > _WIDE else "C"
 
 
-def _by_column(X: Any) -> Any:
+def by_column(X: Any) -> Any:
+    """Copy to CSC, with each column's rows in order and none twice."""
     X = sparse.csc_array(X, dtype=float, copy=True)
     X.sum_duplicates()
     return X

@@ -13,18 +13,22 @@ from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Ints
 from alphacut.engines._threads import count_threads, divide, in_order
+from alphacut.engines.forest._binning import by_column
 from alphacut.engines.forest._predicting import (
+    CROWD,
     NO_LEAF,
     POSITION,
     SPLIT,
     Trees,
     add_leaves,
     find_leaves,
+    find_sparse_leaves,
 )
 
 _BLOCK_ROWS = 2048
 _BLOCK_CELLS = 2**21
 _THREAD_DESCENTS = 8000
+_SPARSE_SHARE = 0.04
 _NO_BAGS = np.empty((0, 0), np.uint8)
 
 
@@ -191,26 +195,31 @@ class Forest:
         """Call `use` with each block of rows and its leaves, as trees by rows."""
         n_rows = X.shape[0]
         n_threads = count_threads(n_jobs, n_rows * self.n_trees // _THREAD_DESCENTS)
-        tallest = min(_BLOCK_ROWS, _BLOCK_CELLS // max(self.n_features, self.n_trees))
+        is_sparse = _is_mostly_zeros(X)
+        widest = max(self.n_trees, 1 if is_sparse else self.n_features)
 
         def descend(rows: slice) -> None:
-            if sparse.issparse(X):
-                # Most rows take the same path, so each split reads down one column.
-                block = X[rows].astype(float, copy=False).toarray(order="F")
-                cells = block.ravel("F"), 1, len(block)
-            else:
-                block = np.require(X[rows], float, ["C", "W"])
-                cells = block.ravel(), block.shape[1], 1
-            in_bag = _NO_BAGS
+            block, in_bag = X[rows], _NO_BAGS
             if out_of_bag and self.in_bag is not None:
                 in_bag = self.in_bag[:, rows.start // 8 : rows.stop // 8].copy()
-            leaves = np.empty((self.n_trees, len(block)), np.int32)
-            active = np.empty(len(block), POSITION)
-            find_leaves(self.trees, cells, in_bag, active, leaves)
+            leaves = np.empty((self.n_trees, block.shape[0]), np.int32)
+            if is_sparse:
+                block = by_column(block)
+                indices = (a.astype(np.int64) for a in (block.indptr, block.indices))
+                crowds = np.empty(2 * block.shape[0], CROWD)
+                columns = *indices, block.data
+                find_sparse_leaves(self.trees, columns, in_bag, crowds, leaves)
+            else:
+                block = block.toarray() if sparse.issparse(block) else block
+                cells = np.require(block, float, ["C", "W"]).ravel()
+                active = np.empty(len(block), POSITION)
+                find_leaves(self.trees, cells, in_bag, active, leaves)
             use(rows, leaves)
 
         # Blocks begin on whole bytes of the bags' bits.
-        blocks = divide(n_rows, tallest, n_threads, unit=8)
+        blocks = divide(
+            n_rows, min(_BLOCK_ROWS, _BLOCK_CELLS // widest), n_threads, unit=8
+        )
         list(in_order(descend, blocks, n_threads))
 
 
@@ -235,6 +244,17 @@ def shares_of(gains: Floats) -> Floats:
     """Scale the last axis to sum to 1, unless it is all zero."""
     totals = gains.sum(axis=-1, keepdims=True)
     return gains / np.where(totals > 0, totals, 1)
+
+
+def _is_mostly_zeros(X: Any) -> bool:
+    """Tell whether so few of so many cells are filled that listing them pays."""
+    n_cells = X.shape[0] * X.shape[1]
+    if n_cells < 2**16:
+        return False
+    if sparse.issparse(X):
+        return bool(X.nnz < _SPARSE_SHARE * n_cells)
+    sample = X[:: 1 + len(X) // 16]
+    return bool(np.count_nonzero(sample) < _SPARSE_SHARE * sample.size)
 
 
 def _check_trees(stored: Stored, trees: Trees, n_features: int, n_outputs: int) -> None:
