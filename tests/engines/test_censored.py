@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, sparse, stats
 
 from alphacut import Intervals
 from alphacut.engines._censored_linear import fit_censored
@@ -59,3 +59,28 @@ def test_groups_of_one_are_held_out_like_rows():
     y = Intervals(np.floor(X[:, 0]), np.ceil(X[:, 0]))
     alone = fit_censored(X, y, np.ones(40), np.arange(40)).held_out
     assert alone == pytest.approx(fit_censored(X, y, np.ones(40)).held_out, abs=1e-3)
+
+
+def test_a_sparse_design_is_fitted_nearly_as_the_same_dense_one():
+    rng = np.random.default_rng(0)
+    X = rng.normal(1, 1, (900, 500)) * (rng.random((900, 500)) < 0.04)
+    values = X @ rng.normal(0, 0.15, 500) + rng.normal(0, 0.4, 900)
+    y = Intervals(np.floor(values), np.where(values > 1, np.inf, np.ceil(values)))
+    weights = rng.uniform(0.5, 1.5, 900)
+    exact = fit_censored(X, y, weights)
+    ours = fit_censored(sparse.csr_array(X), y, weights)
+    gaps = X @ (ours.slopes - exact.slopes) + ours.intercept - exact.intercept
+    assert np.sqrt(np.mean(gaps**2)) < 0.05 * values.std()
+    assert ours.noise == pytest.approx(exact.noise, rel=0.1)
+    errors = [np.std(fit.held_out - values) for fit in (ours, exact)]
+    assert errors[1] < errors[0] < 1.1 * errors[1]
+
+
+def test_a_group_of_sparse_rows_does_not_predict_itself():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(100), 3)
+    X = sparse.random_array((100, 400), density=0.05, format="csr", rng=rng)[groups]
+    values = rng.normal(size=100)[groups]
+    y, weights = Intervals(values, values), np.ones(300)
+    assert np.corrcoef(fit_censored(X, y, weights).held_out, values)[0, 1] > 0.9
+    assert np.corrcoef(fit_censored(X, y, weights, groups).held_out, values)[0, 1] < 0.3

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import alphacut
 from alphacut import InputError, Intervals
@@ -68,3 +69,29 @@ def test_triangles_are_learned_from(model):
 def test_labels_with_one_answer_give_it(model, cells):
     X = np.zeros((len(cells), 2))
     assert model.fit(X, cells).predict(X[:1]) == pytest.approx(5, abs=1)
+
+
+@pytest.mark.parametrize("name", ["AutoRegressor", "GRMRegressor", "RRLRegressor"])
+def test_a_sparse_table_of_many_columns_is_learned_and_saved(name, tmp_path):
+    rng = np.random.default_rng(0)
+    filled = 1.0 * (rng.random((500, 5)) < 0.3)
+    truth = 10 + filled @ [4, -4, 3, -3, 2] + rng.normal(0, 0.3, 500)
+    filled[::50, 4] = np.nan
+    X = sparse.hstack([filled, sparse.eye_array(500, 4000) * (np.arange(4000) < 30)])
+    X = sparse.csr_array(X)
+    y = Intervals(np.floor(truth).clip(max=14), np.where(truth > 14, np.inf, truth))
+    model = getattr(alphacut, name)().fit(X[:400], y[:400])
+    predicted = model.predict(X[400:])
+    assert np.sqrt(np.mean((predicted - truth[400:]) ** 2)) < 0.35 * truth.std()
+    assert model.predict(X[400:].toarray()) == pytest.approx(predicted)
+    alphacut.save(model, tmp_path / "model")
+    assert alphacut.load(tmp_path / "model").predict(X[400:]) == pytest.approx(
+        predicted
+    )
+
+
+@pytest.mark.parametrize("name", ["AutoRegressor", "GRMRegressor", "RRLRegressor"])
+@pytest.mark.parametrize("X", [np.ones((4, 9)), sparse.csr_array((400, 4000))])
+def test_wide_constant_features_give_the_mean(name, X):
+    model = getattr(alphacut, name)().fit(X, np.resize([4.0, 6.0], X.shape[0]))
+    assert model.predict(X[:1]) == pytest.approx(5, abs=0.3)

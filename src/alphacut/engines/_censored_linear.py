@@ -6,27 +6,24 @@ noise and the prior are learned in the same loop, so there is nothing to tune.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
+from scipy import sparse
 
-from alphacut._limits import check_size
 from alphacut._typing import Floats, Ints
 from alphacut.engines._censored_normal import next_noise, observe, pulls
-from alphacut.engines.kernel_ridge._smoother import (
-    INTERCEPT_PENALTY,
-    LowRankSmoother,
-    whiten,
-    whitener,
-)
+from alphacut.engines._censored_ridge import DirectRidge, IterativeRidge
+from alphacut.engines._row_span import RowSpan
+from alphacut.engines.kernel_ridge._smoother import INTERCEPT_PENALTY
 from alphacut.labels import Intervals
 
-_BLOCK_CELLS = 2**22
 _MOST_ROUNDS = 30
 _DAMPING = 0.2
 # How strongly, in rows, each column's own prior is tied to the shared one.
 _TIE = 0.05
-_MOST_COLUMNS = 3000
+# The most unknowns of a system that is factorised.
+_MOST_DIRECT = 1000
 
 
 @dataclass(frozen=True)
@@ -44,50 +41,40 @@ class CensoredFit:
     log_likelihood: float
 
 
-def check_design(method: str, n_rows: int, n_columns: int) -> None:
-    """Refuse a table that is both long and wide, whose system is too large to solve."""
-    if n_rows > _MOST_COLUMNS:
-        instead = "RRLRegressor (--method rrl)"
-        check_size(
-            method, n_columns, _MOST_COLUMNS, "features of so many rows", instead
-        )
-
-
 def fit_censored(
-    design: Floats,
+    design: Any,
     y: Intervals,
     weights: Floats,
     groups: Ints | None = None,
     *,
     start: CensoredFit | None = None,
-    sparse: bool = False,
+    mutes: bool = False,
 ) -> CensoredFit:
     """Fit labels of about unit scale; a row of weight 0 is only predicted.
 
     Parameters
     ----------
-    design : ndarray of shape (n_rows, n_columns)
+    design : ndarray or sparse matrix of shape (n_rows, n_columns)
     y : Intervals
     weights : ndarray of shape (n_rows,)
     groups : ndarray of shape (n_rows,), optional
         Codes from 0. A group's rows are held out together.
     start : CensoredFit, optional
         Another fit to the same rows, to save rounds.
-    sparse : bool
-        Whether each column learns its own prior, which mutes the useless ones.
+    mutes : bool
+        Whether each column learns its own prior, which mutes the useless ones. Only
+        in a dense design of up to 1,000 columns.
     """
     n_rows, n_columns = design.shape
-    if n_columns > n_rows:
+    is_direct = min(design.shape) <= _MOST_DIRECT and not sparse.issparse(design)
+    if is_direct and n_columns > n_rows and design.any():
         # The slopes lie in the span of the rows.
-        span, coordinates = np.linalg.qr(design.T)
-        fit = fit_censored(coordinates.T, y, weights, groups, start=start)
-        return replace(fit, slopes=span @ fit.slopes)
-    centre = weights @ design / weights.sum()
-    blocks = list(gen_batches(n_rows, max(1, _BLOCK_CELLS // (n_columns + 1))))
-    table = np.ones((n_rows, n_columns + 1))
-    np.subtract(design, centre, out=table[:, :-1])
-    size = np.einsum("i,ij,ij->", weights, table[:, :-1], table[:, :-1])
-    shared = max(size / weights.sum(), 1e-3)
+        span = RowSpan(design)
+        fit = fit_censored(span.coordinates, y, weights, groups, start=start)
+        return replace(fit, slopes=fit.slopes @ span.basis())
+    is_direct &= n_columns <= _MOST_DIRECT
+    ridge = (DirectRidge if is_direct else IterativeRidge)(design, weights)
+    shared = max(weights @ ridge.norms / weights.sum(), 1e-3)
     prior = np.append(np.full(n_columns, shared), INTERCEPT_PENALTY)
 
     held_out, noise = (
@@ -109,43 +96,23 @@ def fit_censored(
         if round_:
             noise = next_noise(noise, slope, bend, weights)
 
-        system = np.diag(prior)
-        for rows in blocks:
-            scaled = table[rows] * np.sqrt(precision[rows])[:, None]
-            system += scaled.T @ scaled
-        root = whitener(system)
-        solution = root.T @ (root @ (pull @ table))
-        variance = np.concatenate([_variances(table[rows], root) for rows in blocks])
+        solution, fitted, variance, fixed = ridge.solve(precision, pull, prior)
         others = np.maximum(1 - precision * variance, 1e-9)
-        held_out = (table @ solution - variance * pull) / others
-        doubt = variance / others
+        held_out, doubt = (fitted - variance * pull) / others, variance / others
 
         # MacKay's update: the prior's variance is the mean square of what data fixed.
-        used, squares = prior[:-1].copy(), solution[:-1] ** 2
-        fixed = np.maximum(1 - used * _row_norms(root.T)[:-1], 0)
+        used, squares = prior.copy(), solution[:-1] ** 2
         shared = (fixed.sum() + 0.1) / (squares.sum() + 0.1 / shared)
-        prior[:-1] = (fixed + _TIE) / (squares + _TIE / shared) if sparse else shared
-        np.clip(prior[:-1], 1e-5, 1e8, out=prior[:-1])
+        own = (fixed + _TIE) / (squares + _TIE / shared)
+        prior[:-1] = np.clip(own if mutes and is_direct else shared, 1e-5, 1e8)
 
-    if groups is not None:
-        site_noise = 1 / np.maximum(precision, 1e-12)
-        smoother = LowRankSmoother(
-            design / np.sqrt(used), site_noise, groups, make_model=NotImplemented
-        )
-        held_out = smoother.held_out((pull * site_noise)[:, None])[:, 0]
+    if groups is not None or not is_direct:
+        # Estimated variances leave some of a row's own label in its prediction.
+        groups = np.arange(n_rows) if groups is None else groups
+        held_out = ridge.held_out(precision, pull, used, groups)
     slopes = solution[:-1]
     error = noise + float(np.median(doubt))
-    intercept = float(solution[-1] - centre @ slopes)
+    intercept = float(solution[-1] - ridge.centre @ slopes)
     return CensoredFit(
         slopes, intercept, error, noise * shared, held_out, log_likelihood
     )
-
-
-def _variances(table: Floats, root: Floats) -> Floats:
-    whitened = table.copy()
-    whiten(whitened, root)
-    return _row_norms(whitened)
-
-
-def _row_norms(matrix: Floats) -> Floats:
-    return np.einsum("ij,ij->i", matrix, matrix)

@@ -18,8 +18,9 @@ DISCOUNTS = ("weights", "interval", "triangle")
 _RIDGE, _ANCHOR = 1e-6, 1e-3
 _MOST_STEPS = 30
 _TOLERANCE = 1e-3
+_CACHED_ROWS = 256
 
-_loop = kernel(fastmath={"reassoc", "contract", "nsz"})
+_loop = kernel(fastmath={"reassoc", "contract", "nsz"}, _nrt=False)
 
 
 class LocalRows(NamedTuple):
@@ -91,7 +92,7 @@ def _fit_lines(
         near = closeness[query]
         for row in range(n_rows):
             masses[row] = data.weights[row] * near[row]
-        _gram(data.columns, masses, n_rows, scratch.by_row[1], system)
+        _gram(data.columns, masses, n_rows, system)
         for a in range(size - 1):
             system[a, a] += _RIDGE * system[size - 1, size - 1]
         for a in range(size):
@@ -125,16 +126,37 @@ def _dot(first: Floats, second: Floats, count: int) -> float:
 
 
 @_loop
-def _gram(
-    columns: Floats, masses: Floats, count: int, scaled: Floats, gram: Floats
-) -> None:
-    """Fill the lower triangle, from the first `count` rows."""
+def _gram(columns: Floats, masses: Floats, count: int, gram: Floats) -> None:
+    """Fill the lower triangle from the first `count` rows, 3 × 3 sums at a time."""
+    last = len(columns) - 1
     for a in range(len(gram)):
-        column = columns[a]
-        for row in range(count):
-            scaled[row] = masses[row] * column[row]
-        for b in range(a + 1):
-            gram[a, b] = _dot(scaled, columns[b], count)
+        for b in range(len(gram)):
+            gram[a, b] = 0
+    for first in range(0, count, _CACHED_ROWS):
+        end = min(first + _CACHED_ROWS, count)
+        mass = masses[first:end]
+        for a in range(0, last + 1, 3):
+            a0, a1 = columns[a][first:end], columns[min(a + 1, last)][first:end]
+            a2 = columns[min(a + 2, last)][first:end]
+            for b in range(0, a + 1, 3):
+                b0, b1 = columns[b][first:end], columns[min(b + 1, last)][first:end]
+                b2 = columns[min(b + 2, last)][first:end]
+                s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0
+                for row in range(len(mass)):
+                    u, v, w = (
+                        mass[row] * a0[row],
+                        mass[row] * a1[row],
+                        mass[row] * a2[row],
+                    )
+                    x, y, z = b0[row], b1[row], b2[row]
+                    s00, s01, s02 = s00 + u * x, s01 + u * y, s02 + u * z
+                    s10, s11, s12 = s10 + v * x, s11 + v * y, s12 + v * z
+                    s20, s21, s22 = s20 + w * x, s21 + w * y, s22 + w * z
+                sums = (s00, s01, s02, s10, s11, s12, s20, s21, s22)
+                for place in range(9):
+                    i, j = a + place // 3, b + place % 3
+                    if j <= i <= last:
+                        gram[i, j] += sums[place]
 
 
 @_loop
@@ -235,7 +257,7 @@ def _curve(columns: Floats, scratch: _Scratch) -> None:
         source, target = columns[a], missed[a]
         for place in range(count):
             target[place] = source[rows[place]]
-    _gram(missed, bends, count, scratch.by_row[1], system)
+    _gram(missed, bends, count, system)
     for a in range(len(system)):
         for b in range(a + 1):
             system[a, b] += 2 * pull[a, b]

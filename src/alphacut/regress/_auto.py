@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
-from alphacut.engines._censored_linear import check_design
 from alphacut.engines._censored_normal import observe, surprise
 from alphacut.engines.kernel_ridge import Geometry, Landmarks
 from alphacut.labels import Intervals
@@ -25,8 +24,10 @@ from alphacut.regress._members import (
     linear_members,
 )
 from alphacut.regress._reading import Reading, choose_reading
-from alphacut.regress._views import Views
+from alphacut.regress._views import Views, dense_if_small
 from alphacut.regress._warp import Warp
+
+_BLOCK_CELLS = 2**23
 
 
 class AutoRegressor(IntervalRegressor):
@@ -43,6 +44,7 @@ class AutoRegressor(IntervalRegressor):
     ----------
     keep_rows : bool, default=True
         Whether to use kernel models, which hold up to 800 training rows' features.
+        A wide sparse table gets none.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for the forest. They do not change the result.
@@ -69,6 +71,7 @@ class AutoRegressor(IntervalRegressor):
     (True, True)
     """
 
+    _keeps_sparse = True
     _failed_checks: ClassVar[dict[str, str]] = dict.fromkeys(
         [
             "check_sample_weight_equivalence_on_dense_data",
@@ -97,11 +100,11 @@ class AutoRegressor(IntervalRegressor):
         """
         features, targets, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
-        check_design("AutoRegressor", int(used.sum()), features.shape[1])
         codes = None if groups is None else group_codes(groups, len(targets))[used]
         seed = int(check_random_state(self.random_state).randint(2**31))
-        self._views = Views.fit(features[used], weights[used])
-        views = self._views.transform(features[used])
+        taught = dense_if_small(features if used.all() else features[used])
+        self._views = Views.fit(taught, weights[used])
+        views = self._views.transform(taught)
         task = Task(views, targets[used], weights[used], codes, seed)
         self._warp, labels = self._choose_reading(task).apply(task.y, task.weights)
 
@@ -115,6 +118,8 @@ class AutoRegressor(IntervalRegressor):
     def _choose_reading(self, task: Task) -> Reading:
         sample = task.sample()
         features = sample.views["tempered"]
+        if task.is_sparse:
+            return choose_reading([features], sample.y, sample.weights)
         landmarks = Landmarks(
             features, Geometry.gaussian(features), SEARCH_RANK, task.seed
         )
@@ -126,8 +131,9 @@ class AutoRegressor(IntervalRegressor):
     def _fit_members(self, task: Task) -> Floats:
         """Fit and blend the models; return the blend's held-out predictions."""
         found = []
-        with progress("Fitting models", 3 + 2 * self.keep_rows) as advance:
-            for family in (linear_members, kernel_members)[: 1 + self.keep_rows]:
+        has_kernels = bool(self.keep_rows) and not task.is_sparse
+        with progress("Fitting models", 3 + 2 * has_kernels) as advance:
+            for family in (linear_members, kernel_members)[: 1 + has_kernels]:
                 for member in family(task):
                     found.append(member)
                     advance()
@@ -165,11 +171,13 @@ class AutoRegressor(IntervalRegressor):
         latent = self._predict_latent(self._features(X))
         return self._warp.mean(latent, self._noise)
 
-    def _predict_latent(self, features: Floats) -> Floats:
-        views = self._views.transform(features)
-        return np.sum(
-            [member.predict(views, self.n_jobs) for member in self._members], axis=0
-        )
+    def _predict_latent(self, features: Any) -> Floats:
+        latent = np.zeros(features.shape[0])
+        for rows in gen_batches(len(latent), 1 + _BLOCK_CELLS // features.shape[1]):
+            views = self._views.transform(features[rows])
+            for member in self._members:
+                latent[rows] += member.predict(views, self.n_jobs)
+        return latent
 
     @property
     def blend_(self) -> dict[str, float]:

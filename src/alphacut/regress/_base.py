@@ -18,7 +18,7 @@ class IntervalRegressor(RegressorMixin, Learner):
 
     def _fit_inputs(
         self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Floats, Intervals, Floats]:
+    ) -> tuple[Any, Intervals, Floats]:
         """Return features, targets, and weights that are 0 on unlabelled rows.
 
         The other weights average 1.

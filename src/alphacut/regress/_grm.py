@@ -4,17 +4,19 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, sparse
 
 from alphacut._errors import InputError, check_choice
+from alphacut._parameters import check_count
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.engines._censored_linear import check_design, fit_censored
+from alphacut.engines._censored_linear import fit_censored
 from alphacut.labels import Intervals
 from alphacut.losses._interval import LOSSES, check_bounded, loss_and_slope
 from alphacut.preprocessing import Standardizer
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._reading import narrowed
+from alphacut.regress._views import dense_if_small
 
 # Extra spreads that round off a loss's corners, as shares of the targets' scale.
 _SMOOTHING = (1e-1, 1e-2, 1e-3, 1e-4)
@@ -56,6 +58,7 @@ class GRMRegressor(IntervalRegressor):
     array([-4.,  2.])
     """
 
+    _keeps_sparse = True
     _failed_checks: ClassVar[dict[str, str]] = dict.fromkeys(
         [
             "check_sample_weight_equivalence_on_dense_data",
@@ -81,14 +84,16 @@ class GRMRegressor(IntervalRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `Intervals`, numbers, text, or two columns of ends."""
         check_choice("loss", self.loss, LOSSES)
+        check_count("max_iter", self.max_iter)
         is_given = isinstance(self.alpha, Real) and 0 <= float(self.alpha) < np.inf
         if not is_given and self.alpha != "auto":
             raise InputError(f"alpha is {self.alpha!r}; use 'auto', or 0 or more.")
         features, targets, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
         check_bounded(targets, self.aggregate, skip=~used)
-        check_design("GRMRegressor", int(used.sum()), features.shape[1])
-        features, targets, weights = features[used], targets[used], weights[used]
+        if not used.all():
+            features, targets, weights = features[used], targets[used], weights[used]
+        features = dense_if_small(features)
         standardizer = Standardizer().fit(features, weights)
         location, scale = targets.location_and_scale(weights)
         solution = self._minimise(
@@ -98,12 +103,11 @@ class GRMRegressor(IntervalRegressor):
         )
         self._means = standardizer.mean_
         self.coef_ = scale * solution[:-1] * standardizer.factor_
-        self.intercept_ = float(
-            location + scale * solution[-1] - self._means @ self.coef_
-        )
+        origin = standardizer.centred_ * self._means
+        self.intercept_ = float(location + scale * solution[-1] - origin @ self.coef_)
         return self
 
-    def _minimise(self, design: Floats, y: Intervals, weights: Floats) -> Floats:
+    def _minimise(self, design: Any, y: Intervals, weights: Floats) -> Floats:
         pilot = fit_censored(design, narrowed(y, 0), weights)
         solution = np.append(pilot.slopes, pilot.intercept)
         shares = weights / weights.sum()
@@ -143,8 +147,17 @@ class GRMRegressor(IntervalRegressor):
     def predict(self, X: Any) -> Floats:
         """Return one number a row. A missing feature counts as its training mean."""
         features = self._features(X)
-        filled = np.where(np.isnan(features), self._means, features)
-        return filled @ self.coef_ + self.intercept_
+        sums = features @ self.coef_
+        if (has_gap := np.isnan(sums)).any():
+            rows = features[has_gap]
+            if sparse.issparse(rows):
+                np.copyto(
+                    rows.data, self._means[rows.indices], where=np.isnan(rows.data)
+                )
+            else:
+                np.copyto(rows, self._means, where=np.isnan(rows))
+            sums[has_gap] = rows @ self.coef_
+        return sums + self.intercept_
 
     def _export(self) -> State:
         return {

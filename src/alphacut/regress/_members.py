@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, sparse
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
@@ -79,11 +80,16 @@ class Member:
 class Task:
     """Training rows, with their labels on the normal scale."""
 
-    views: dict[str, Floats]
+    views: dict[str, Any]
     y: Intervals
     weights: Floats
     groups: Ints | None
     seed: int
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the views are sparse matrices."""
+        return sparse.issparse(self.views["given"])
 
     def sample(self) -> "Task":
         """Return the rows on which settings are chosen."""
@@ -97,10 +103,10 @@ def linear_members(task: Task) -> Iterator[tuple[Member, Floats]]:
     """Yield a ridge model, and one that mutes columns and tempers their tails."""
     n_rows, n_columns = task.views["given"].shape
     forms = [("standard", False), ("tempered", n_columns <= n_rows / 2)]
-    for view, is_sparse in forms[n_columns > _MOST_WEIGHED_COLUMNS :]:
-        fit = fit_censored(
-            task.views[view], task.y, task.weights, task.groups, sparse=is_sparse
-        )
+    is_costly = n_columns > _MOST_WEIGHED_COLUMNS and not task.is_sparse
+    for view, mutes in forms[is_costly:]:
+        design = task.views[view]
+        fit = fit_censored(design, task.y, task.weights, task.groups, mutes=mutes)
         yield Member(np.append(fit.slopes, fit.intercept), view), fit.held_out
 
 

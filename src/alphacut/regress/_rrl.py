@@ -15,8 +15,8 @@ from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_r
 from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._members import Task, blend, forest_member
-from alphacut.regress._reading import choose_reading
-from alphacut.regress._views import Views
+from alphacut.regress._reading import choose_reading, search_rows
+from alphacut.regress._views import Views, dense_if_small
 
 # The linear model of the tails reads the columns that a forest finds most useful.
 _MOST_TAIL_COLUMNS = 200
@@ -55,6 +55,7 @@ class RRLRegressor(IntervalRegressor):
     array([ 2., 11.])
     """
 
+    _keeps_sparse = True
     _failed_checks: ClassVar[dict[str, str]] = dict.fromkeys(
         [
             "check_sample_weight_equivalence_on_dense_data",
@@ -121,22 +122,23 @@ class RRLRegressor(IntervalRegressor):
         return self
 
     def _fit_tails(
-        self, features: Floats, y: Intervals, weights: Floats, random: Any
+        self, features: Any, y: Intervals, weights: Floats, random: Any
     ) -> Callable[[Floats, Floats, Floats], Floats]:
         """Return a function that draws values for the open rows' cuts."""
-        views = Views.fit(features, weights).transform(features)
-        task = Task(views, y, weights, None, random.randint(2**31))
+        task = Task({"given": features}, y, weights, None, random.randint(2**31))
         if features.shape[1] > _MOST_TAIL_COLUMNS:
             location, scale = y.location_and_scale(weights)
             rough = observe(y, np.full(len(y), location), scale**2).mean
             forest: Any = forest_member(task, rough, self.n_jobs)[0].model
             useful = np.argsort(-forest.importances, kind="stable")[:_MOST_TAIL_COLUMNS]
-            views["tempered"] = views["tempered"][:, useful]
-        sample = task.sample()
-        reading = choose_reading([sample.views["tempered"]], sample.y, sample.weights)
+            features = features[:, useful]
+        features = dense_if_small(features)
+        design = Views.fit(features, weights).transform(features)["tempered"]
+        rows = search_rows(len(y), task.seed)
+        reading = choose_reading([design[rows]], y[rows], weights[rows])
         warp, labels = reading.apply(y, weights)
         task = replace(task, y=labels)
-        linear = fit_censored(views["tempered"], labels, weights)
+        linear = fit_censored(design, labels, weights)
         values = observe(labels, linear.held_out, linear.noise).mean
         out_of_bag = forest_member(task, values, self.n_jobs)[1]
         _, mean, noise = blend(task, [linear.held_out, out_of_bag])
