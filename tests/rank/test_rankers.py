@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -9,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from alphacut import InputError, KNeighborsRanker, PairwiseRanker, Rankings, save
+from alphacut import InputError, KNeighborsRanker, PairwiseRanker, Rankings, load, save
 from alphacut.engines._rank_aggregation import borda_votes
 from alphacut.losses._kendall import kendall_loss
 from alphacut.metrics._rankings import kendall_tau, kendall_tau_scorer
@@ -116,3 +117,25 @@ def test_limits_of_a_users_own_estimator(tmp_path):
         model.fit(X, seen, np.ones(400))
     with pytest.raises(InputError, match="joblib"):
         save(model.fit(X, seen), tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    "model", [KNeighborsRanker(7), PairwiseRanker(10, random_state=0)]
+)
+def test_sparse_features_give_the_dense_result(model, tmp_path):
+    X, seen, _ = problem(4)
+    X = np.column_stack([X, X * (np.abs(X) > 1.5)])
+    expected = model.fit(X[:300], seen[:300]).predict(X[300:])
+    save(model.fit(sparse.csr_array(X[:300]), seen[:300]), tmp_path / "model")
+    for table in (X[300:], sparse.csr_array(X[300:])):
+        assert (load(tmp_path / "model").predict(table) == expected).all()
+
+
+def test_a_refit_with_an_estimator_drops_the_forests_audit():
+    X, seen, _ = problem(3)
+    model = PairwiseRanker(5).fit(X, seen)
+    assert model.doubt_.shape == (400,)
+    model.set_params(estimator=LogisticRegression()).fit(X[:50], seen[:50])
+    assert not hasattr(model, "doubt_")
+    with pytest.raises(InputError, match="pass a scikit-learn classifier"):
+        model.set_params(estimator=StandardScaler()).fit(X, seen)

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
+from alphacut.engines._threads import count_threads, in_order
 from alphacut.engines.forest import ForestSettings
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels
 
@@ -49,8 +49,8 @@ class Members:
             return rows, model.predict_proba(X[rows])
 
         sums = np.zeros((X.shape[0], self.n_classes))
-        threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
-        answers = threads(delayed(ask)(index) for index in range(len(self.models)))
+        indices = range(len(self.models))
+        answers = in_order(ask, indices, count_threads(n_jobs, len(indices)))
         for drawn, (rows, proba) in zip(self.drawn, answers, strict=True):
             sums[np.ix_(rows, drawn)] += proba
         totals = sums.sum(axis=1, keepdims=True)
@@ -96,7 +96,7 @@ def fit_members(
     bootstrap = Bootstrap(sample_weight, groups, settings.max_samples)
     labels = DrawnLabels(probabilities, sample_weight)
     rng = check_random_state(random_state)
-    seeds = rng.randint(2**31, size=settings.n_estimators)
+    seeds = rng.randint(2**31, size=settings.n_estimators).tolist()
 
     def fit_one(seed: int) -> tuple[Any, Array, Array]:
         own = np.random.default_rng(seed)
@@ -111,14 +111,13 @@ def fit_members(
         drawn, y = np.unique(entries["target"].astype(int), return_inverse=True)
         model = clone(estimator) if len(drawn) > 1 else DummyClassifier()
         seeded = [name for name in model.get_params() if name.endswith("random_state")]
-        model.set_params(**dict.fromkeys(seeded, int(seed)))
+        model.set_params(**dict.fromkeys(seeded, seed))
         extra = {"sample_weight": sample_weight[rows]} if is_weighted else {}
         return model.fit(X[rows], y, **extra), drawn, in_bag[0]
 
     fitted = []
     with progress("Fitting the ensemble", len(seeds)) as advance:
-        threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
-        for member in threads(delayed(fit_one)(seed) for seed in seeds):
+        for member in in_order(fit_one, seeds, count_threads(n_jobs, len(seeds))):
             fitted.append(member)
             advance()
     models, drawn, bags = zip(*fitted, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
+from alphacut.engines._threads import divide
 from alphacut.losses._kendall import complete
 
 # Up to here every ranking is tried.
@@ -27,35 +28,63 @@ def borda_votes(positions: Floats) -> Floats:
     return (n_labels + 1) / 2 * (1 + beaten / (n_ranked + 1))
 
 
-def aggregate(positions: Floats, votes: Floats, members: Ints, weights: Floats) -> Ints:
-    """Return one ranking's positions for each row of `members` and their `weights`.
+class Aggregator:
+    """Rankings, as rows × labels `positions`, ready to be aggregated in any groups."""
 
-    Each starts from the members' Borda votes. Then the members are completed toward it
-    and counted again, and the ranking with the least loss is kept and
-    improved.
-    """
-    n_labels = positions.shape[1]
-    orders = (
-        itertools.permutations(range(n_labels)) if n_labels <= _MOST_ENUMERATED else ()
-    )
-    others = np.array(list(orders), np.int64).reshape(-1, n_labels)
-    best = np.empty((len(members), n_labels), np.int64)
-    work = members.shape[1] * n_labels**2 * (len(others) + _MOST_ROUNDS + _MOST_SWAPPED)
-    step = max(1, int(_WORK_AT_ONCE // work))
-    for start in range(0, len(members), step):
-        rows = slice(start, start + step)
-        _aggregate(positions, votes, members[rows], weights[rows], others, best[rows])
-    return np.argsort(best, axis=1) + 1
+    def __init__(self, positions: Floats) -> None:
+        self.positions = np.array(positions, order="C")
+        self._votes = borda_votes(self.positions)
+        n_labels = positions.shape[1]
+        if n_labels <= _MOST_ENUMERATED:
+            # So few labels allow few rankings, whose losses fit in a table.
+            codes = np.nan_to_num(positions) @ (n_labels + 1) ** np.arange(n_labels)
+            _, firsts, self._kinds = np.unique(codes, True, True)
+            self._orders = np.array(list(itertools.permutations(range(n_labels))))
+            self._losses = np.empty((len(firsts), len(self._orders)))
+            _tabulate(self.positions[firsts], self._orders, self._losses)
+
+    def __call__(self, members: Ints, weights: Floats) -> Ints:
+        """Return one ranking's positions for each row of `members` and `weights`."""
+        members = np.ascontiguousarray(members, np.int64)
+        weights = np.ascontiguousarray(weights)
+        n_labels = self.positions.shape[1]
+        best = np.empty((len(members), n_labels), np.int64)
+        work = members.shape[1] * n_labels**2 * (_MOST_ROUNDS + _MOST_SWAPPED)
+        find = self._look_up if n_labels <= _MOST_ENUMERATED else self._search
+        for rows in divide(len(members), int(_WORK_AT_ONCE // work), 1):
+            best[rows] = find(members[rows], weights[rows])
+        return np.argsort(best, axis=1) + 1
+
+    def _look_up(self, members: Ints, weights: Floats) -> Ints:
+        """Take the order with the least loss. The search chooses among equal ones."""
+        losses = (weights[:, None] @ self._losses[self._kinds[members]])[:, 0]
+        is_least = losses * _CLEARLY_LESS <= losses.min(axis=1, keepdims=True)
+        best = self._orders[is_least.argmax(axis=1)]
+        if (tied := np.flatnonzero(is_least.sum(axis=1) > 1)).size:
+            found = self._search(members[tied], weights[tied])
+            is_found = (found[:, None] == self._orders).all(axis=2)
+            is_kept = (is_found & is_least[tied]).any(axis=1)
+            best[tied[is_kept]] = found[is_kept]
+        return best
+
+    def _search(self, members: Ints, weights: Floats) -> Ints:
+        """Start from the Borda votes, and complete the members toward them in turn."""
+        best = np.empty((len(members), self.positions.shape[1]), np.int64)
+        _search(self.positions, self._votes, members, weights, best)
+        return best
 
 
 @kernel
-def _aggregate(
-    positions: Floats,
-    votes: Floats,
-    members: Ints,
-    weights: Floats,
-    others: Ints,
-    best: Ints,
+def _tabulate(positions: Floats, orders: Ints, losses: Floats) -> None:
+    scratch = np.empty((4, orders.shape[1] + 1), np.int64)
+    for row, observed in enumerate(positions):
+        for column, order in enumerate(orders):
+            losses[row, column] = complete(observed, order, scratch[3], scratch)
+
+
+@kernel
+def _search(
+    positions: Floats, votes: Floats, members: Ints, weights: Floats, best: Ints
 ) -> None:
     n_labels = positions.shape[1]
     scratch = np.empty((4, n_labels + 1), np.int64)
@@ -73,21 +102,11 @@ def _aggregate(
                 break
             loss = _loss(positions, group, order, np.inf, places, scratch)
             if loss < least:
-                least = _keep(order, loss, best[query])
+                least = loss * _CLEARLY_LESS
+                for slot, label in enumerate(order):
+                    best[query, slot] = label
         if _MOST_ENUMERATED < n_labels <= _MOST_SWAPPED:
             _swap(positions, group, best[query], least, places, scratch)
-        for other in others:
-            loss = _loss(positions, group, other, least, places, scratch)
-            if loss < least:
-                least = _keep(other, loss, best[query])
-
-
-@kernel
-def _keep(order: Ints, loss: float, best: Ints) -> float:
-    """Take an order as the best, and return the loss that the next must beat."""
-    for slot, label in enumerate(order):
-        best[slot] = label
-    return loss * _CLEARLY_LESS
 
 
 @kernel

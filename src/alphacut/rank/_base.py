@@ -17,11 +17,13 @@ from alphacut.metrics import kendall_tau
 class Ranker(Learner):
     """A label ranker that learns from incomplete and tied rankings."""
 
+    _keeps_sparse = True
+
     labels_: Array
 
     def _fit_inputs(
         self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Floats, Rankings, Floats]:
+    ) -> tuple[Any, Rankings, Floats]:
         """Return features, rankings, and weights that are 0 on uninformative rows."""
         features = self._fit_features(X)
         rankings = as_rankings(y)

@@ -4,12 +4,13 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from alphacut._errors import InputError, check_choice
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
-from alphacut.engines._neighbors import NeighborSearch
-from alphacut.engines._rank_aggregation import aggregate, borda_votes
+from alphacut.engines._neighbors import NeighborSearch, read_points, write_points
+from alphacut.engines._rank_aggregation import Aggregator
 from alphacut.labels import Rankings
 from alphacut.metrics import kendall_tau
 from alphacut.preprocessing import Standardizer
@@ -83,12 +84,11 @@ class KNeighborsRanker(Ranker):
         self.n_neighbors_ = min(chosen, len(rankings))
         return self
 
-    def _keep(self, points: Floats, rankings: Rankings, weights: Floats) -> None:
+    def _keep(self, points: Any, rankings: Rankings, weights: Floats) -> None:
         self._search = NeighborSearch(points, n_jobs=self.n_jobs)
-        self._positions = np.array(rankings.positions, order="C")
-        self._votes = borda_votes(self._positions)
+        self._aggregator = Aggregator(rankings.positions)
         self._row_weights = weights
-        self._shares = weights * np.mean(~np.isnan(self._positions), axis=1)
+        self._shares = weights * np.mean(~np.isnan(rankings.positions), axis=1)
 
     def _tune(self, rankings: Rankings) -> int:
         counts = [count for count in _COUNTS if count < len(rankings)]
@@ -117,17 +117,15 @@ class KNeighborsRanker(Ranker):
             # The farthest keeps a little weight, for the labels that only it ranks.
             span = (distances[:, -1:] - distances[:, :1]) * (1 + 1 / members.shape[1])
             weights *= 1 - (distances - distances[:, :1]) / np.where(span > 0, span, 1)
-        members = np.ascontiguousarray(members, np.int64)
-        return aggregate(
-            self._positions, self._votes, members, np.ascontiguousarray(weights)
-        )
+        return self._aggregator(members, weights)
 
     def _export(self) -> State:
+        points = self._search.points
         return {
             "labels": self.labels_.tolist(),
             "standardizer": self._standardizer.to_state(),
-            "points": self._search.points,
-            "positions": self._positions,
+            "points": write_points(points) if sparse.issparse(points) else points,
+            "positions": self._aggregator.positions,
             "weights": self._row_weights,
             "n_neighbors": self.n_neighbors_,
         }
@@ -136,13 +134,13 @@ class KNeighborsRanker(Ranker):
         self._restore_labels(stored)
         width = self._n_encoded
         self._standardizer = Standardizer.from_state(stored.part("standardizer"), width)
-        points = stored.array(
-            "points", np.float64, (None, width), low=-1e100, high=1e100
-        )
-        shape = (len(points), len(self.labels_))
-        self.n_neighbors_ = stored.integer("n_neighbors", 1, len(points))
-        self._keep(
-            points,
-            Rankings(stored.array("positions", np.float64, shape, finite=False)),
-            stored.array("weights", np.float64, shape[:1], low=0, high=1e100),
-        )
+        weights = stored.array("weights", np.float64, (None,), low=0, high=1e100)
+        self.n_neighbors_ = stored.integer("n_neighbors", 1, len(weights))
+        shape = (len(weights), width)
+        if self._standardizer.centred_:
+            points = stored.array("points", np.float64, shape, low=-1e100, high=1e100)
+        else:
+            points = read_points(stored.part("points"), shape)
+        shape = (len(weights), len(self.labels_))
+        positions = stored.array("positions", np.float64, shape, finite=False)
+        self._keep(points, Rankings(positions), weights)

@@ -2,15 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import clone
-from sklearn.utils import check_random_state
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
@@ -18,6 +17,7 @@ from alphacut._limits import check_size
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints, Seed
+from alphacut.engines._threads import count_threads, in_order
 from alphacut.engines.forest import (
     Forest,
     ForestSettings,
@@ -31,6 +31,7 @@ from alphacut.rank._base import Ranker, positions_of
 _MOST_LABELS = 200
 _MOST_TREE_ROWS = 2e9
 _FEWEST_FEATURES = 8
+_AUDITED = ("held_out_", "recovered_", "confidence_", "doubt_")
 
 # From a pair's weighted losses and wins and a seed, to a model and held-out chances.
 _Learn = Callable[[Floats, int], tuple[Any, Any]]
@@ -106,6 +107,13 @@ class PairwiseRanker(Ranker):
 
         Rows that share a value of `groups` are held out together.
         """
+        if self.estimator is not None and not (
+            hasattr(self.estimator, "__sklearn_tags__")
+            and is_classifier(self.estimator)
+        ):
+            raise InputError(
+                f"estimator is {self.estimator!r}; pass a scikit-learn classifier."
+            )
         features, rankings, weights = self._fit_inputs(X, y, sample_weight)
         n_labels = len(self.labels_)
         instead = "KNeighborsRanker (--method knn)"
@@ -128,34 +136,35 @@ class PairwiseRanker(Ranker):
         seeds = check_random_state(self.random_state).randint(2**31, size=len(pairs))
         weights /= weights[weights > 0].mean()
 
-        def fit_pair(pair: tuple[int, int], seed: int) -> tuple[Any, Any]:
-            first, second = rankings.positions[:, pair].T
+        def fit_pair(index: int) -> tuple[Any, Any]:
+            first, second = rankings.positions[:, pairs[index]].T
             outcomes = (
                 np.column_stack([first > second, first < second]) * weights[:, None]
             )
             losses, wins = outcomes.sum(axis=0)
             if losses and wins:
-                return learn(outcomes, seed)
+                return learn(outcomes, seeds[index])
             # Laplace's rule, with and without each row's own outcome.
             others = (wins - outcomes[:, 1] + 1) / (wins + losses - outcomes.sum(1) + 2)
             return float((wins + 1) / (wins + losses + 2)), others
 
-        self._models = []
+        models = []
         audit = Audit(rankings) if self.estimator is None else None
         with progress("Comparing labels", len(pairs)) as advance:
-            fits = self._in_order(fit_pair, pairs, seeds)
+            fits = self._in_order(fit_pair, range(len(pairs)))
             for pair, (model, held_out) in zip(pairs, fits, strict=True):
-                self._models.append(model)
+                models.append(model)
                 if audit:
                     audit.add(pair, held_out)
                 advance()
+        self._models = models
+        for name in _AUDITED:
+            self.__dict__.pop(name, None)
         if audit:
-            self.held_out_, self.recovered_, self.confidence_, self.doubt_ = (
-                audit.finish()
-            )
+            self.__dict__.update(zip(_AUDITED, audit.finish(), strict=True))
         return self
 
-    def _forest_learner(self, features: Floats, groups: Ints | None) -> _Learn:
+    def _forest_learner(self, features: Any, groups: Ints | None) -> _Learn:
         binned = bin_features(features, self.n_jobs)
         tried = self.max_features
         if tried == "auto":
@@ -175,13 +184,14 @@ class PairwiseRanker(Ranker):
                 sample_weight=outcomes.sum(axis=1),
                 groups=groups,
                 random_state=seed,
+                n_jobs=self.n_jobs,
             )
-            held_out = forest.predict(features, out_of_bag=True)[:, 1]
-            return replace(forest, in_bag=None), np.nan_to_num(held_out, nan=0.5)
+            held_out = forest.predict(features, out_of_bag=True, n_jobs=self.n_jobs)
+            return replace(forest, in_bag=None), np.nan_to_num(held_out[:, 1], nan=0.5)
 
         return learn
 
-    def _estimator_learner(self, features: Floats, is_weighted: bool) -> _Learn:
+    def _estimator_learner(self, features: Any, is_weighted: bool) -> _Learn:
         if is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
             raise InputError(
                 f"{type(self.estimator).__name__} takes no sample_weight; "
@@ -206,8 +216,8 @@ class PairwiseRanker(Ranker):
     def predict_scores(self, X: Any) -> Floats:
         """Return, for each row and label, how many others it is expected to beat."""
         features = self._features(X)
-        scores = np.zeros((len(features), len(self.labels_)))
-        chances = self._in_order(partial(_chance, features), self._models)
+        scores = np.zeros((features.shape[0], len(self.labels_)))
+        chances = self._in_order(partial(_chance, features, self.n_jobs), self._models)
         for (first, second), chance in zip(self._pairs(), chances, strict=True):
             scores[:, first] += chance
             scores[:, second] += 1 - chance
@@ -230,9 +240,14 @@ class PairwiseRanker(Ranker):
     def _pairs(self) -> list[tuple[int, int]]:
         return list(itertools.combinations(range(len(self.labels_)), 2))
 
-    def _in_order(self, work: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-        threads = Parallel(self.n_jobs, require="sharedmem", return_as="generator")
-        return threads(map(delayed(work), *arguments))
+    def _in_order(self, work: Callable[..., Any], tasks: Sequence) -> Iterator[Any]:
+        # A forest spreads its own trees over the threads, where Ctrl-C can stop them.
+        most = 1 if self.estimator is None else len(tasks)
+        return in_order(work, tasks, count_threads(self.n_jobs, most))
+
+    @property
+    def _keeps_sparse(self) -> bool:  # type: ignore[override]
+        return self.estimator is None or get_tags(self.estimator).input_tags.sparse
 
     def _export(self) -> State:
         if self.estimator is not None:
@@ -262,12 +277,12 @@ class PairwiseRanker(Ranker):
         ]
 
 
-def _chance(features: Floats, model: Any) -> Floats | float:
+def _chance(features: Any, n_jobs: int | None, model: Any) -> Floats | float:
     """Return the chance that a pair's first label comes first."""
     if isinstance(model, float):
         return model
     if isinstance(model, Forest):
-        return model.predict(features)[:, 1]
+        return model.predict(features, n_jobs=n_jobs)[:, 1]
     if hasattr(model, "predict_proba"):
         return model.predict_proba(features)[:, 1]
     return model.predict(features)
