@@ -260,3 +260,10 @@ def test_odd_columns_are_found_among_many_of_numbers(read):
     assert table.notes == ["Read '-' among numbers as missing."]
     np.testing.assert_array_equal(table.features.x8, [np.nan, 1] * 6)
     np.testing.assert_array_equal(table.features.x39, frame.x39)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_empty_lines_count_as_lines(read, blocks, end):
+    text = "x,y\n" + '1.5,a\n\n2.5,"b"\n' * 9 + "\n3.5,a|\n\n"
+    with pytest.raises(InputError, match="line 30, column 'y'"):
+        read(text.replace("\n", end), label="y")

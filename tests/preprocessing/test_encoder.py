@@ -176,3 +176,18 @@ def test_categories_match_whatever_their_type_and_spacing(dtype):
     named = encoder.transform(new) @ [1, 2, 3]
     assert encoder.feature_names_ == ["c=7", "c=ash", "c=red"]
     assert named.tolist() == [3, 0, 1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y %I:%M %p",
+        "%d.%m.%y, %I:%M:%S%p",
+        "%d %b %Y %I:%M %p",
+        "%Y-%m-%dT%H:%M",
+    ],
+)
+def test_every_hour_of_the_day_is_read(form):
+    times = pd.date_range("1999-12-31 00:30", periods=48, freq="h")
+    days = (times - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)
+    np.testing.assert_allclose(encoded(times.strftime(form))[:, 0], days, rtol=1e-12)

@@ -25,7 +25,6 @@ from alphacut.io._source import (
     Source,
     counted,
     filler_rows,
-    is_text,
 )
 from alphacut.preprocessing._cells import fold_header
 
@@ -90,10 +89,9 @@ class CsvSource(Source):
                 more = (block for block, _ in parsed)
                 done = yield from self._parse_records(block, more, done)
             else:
-                table, spans = rows
-                ends = done + spans.cumsum()
-                yield Batch(table, ends - spans + 1)
-                done = int(ends[-1])
+                table, starts, n_lines = rows
+                yield Batch(table, done + 1 + starts)
+                done += n_lines
 
     def _blocks(self) -> Iterator[bytes]:
         size, to_skip = _block_size(len(self.columns)), self._header_end
@@ -112,12 +110,12 @@ class CsvSource(Source):
 
     def _parse_lines(
         self, block: bytes, numbers: PlainNumbers
-    ) -> tuple[pa.Table, Ints] | None:
-        """Give a block's rows and how many lines each spans, or None if it is odd."""
+    ) -> tuple[pa.Table, Ints, int] | None:
+        """Give a block's rows, the line that starts each, and how many lines it has."""
         if has_quotes := b'"' in block:
             block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
             last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            is_open = last_line.count(b'"') % 2 and _count(block, '"') % 2
+            is_open = last_line.count(b'"') % 2 and not self._is_well_quoted(block)
             if is_open or f'{self.delimiter} "'.encode() in block:
                 return None
         n_lines = _count(block, "\n") + (not block.endswith(b"\n"))
@@ -145,16 +143,17 @@ class CsvSource(Source):
                 )
             except pa.ArrowInvalid:
                 continue
-            spans = np.ones(len(table), np.int64)
-            # Arrow would let a stray quote swallow the rows up to the next one.
-            if len(table) < n_lines and has_quotes and self._is_well_quoted(block):
-                for cells in filter(is_text, table.columns):
-                    spans += pc.count_substring(cells, "\n").to_numpy()
-            if spans.sum() != n_lines:
+            starts = np.arange(n_lines)
+            if len(table) < n_lines:
+                # Arrow would let a stray quote swallow the rows up to the next one.
+                if has_quotes and not self._is_well_quoted(block):
+                    return None
+                starts = _row_starts(block)
+            if len(starts) != len(table) or not len(table):
                 return None
             # Only as text can a row of NA be told from an empty one.
             if not numeric or not len(filler_rows(table)):
-                return table, spans
+                return table, starts, n_lines
         return None
 
     def _is_well_quoted(self, block: bytes) -> bool:
@@ -228,6 +227,14 @@ class CsvSource(Source):
 
 def _count(block: bytes, character: str) -> int:
     return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character))
+
+
+def _row_starts(block: bytes) -> Ints:
+    """Give the lines that are neither empty nor inside quotes."""
+    codes = np.frombuffer(block, np.uint8)
+    firsts = np.append(0, np.flatnonzero(codes[:-1] == ord("\n")) + 1)
+    is_inside = np.searchsorted(np.flatnonzero(codes == ord('"')), firsts) % 2 == 1
+    return np.flatnonzero(~is_inside & ~np.isin(codes[firsts], list(b"\r\n")))
 
 
 def _cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:

@@ -19,7 +19,7 @@ from alphacut.preprocessing._cells import fold_header
 
 MAX_JSON_DEPTH = 100
 MAX_JSON_LENGTH = 2**30
-_BATCH_CELLS = 2**19
+_BATCH_CELLS = 2**18
 _NOT_BRACKETS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[^"\[\]{}]++')
 Record = dict[str, Any]
 
@@ -41,7 +41,9 @@ class JsonSource(Source):
             if (start := text.read(1000)).lstrip().startswith("["):
                 self._listed = self._read_list(start + text.read(MAX_JSON_LENGTH))
                 self.unit = "record"
-        keys = dict.fromkeys(key for _, record in self._records() for key in record)
+        keys: Record = {}
+        for _, record in self._records():
+            keys |= record
         if not keys:
             raise InputError(f"{self.name} is empty.")
         self._keys = list(keys)
@@ -51,8 +53,9 @@ class JsonSource(Source):
         records, size = self._records(), max(_BATCH_CELLS // len(self._keys), 100)
         while some := list(itertools.islice(records, size)):
             lines = np.array([line for line, _ in some])
+            rows = (map(record.get, self._keys) for _, record in some)
             try:
-                arrays = [column_of([r.get(k) for _, r in some]) for k in self._keys]
+                arrays = list(map(column_of, zip(*rows, strict=True)))
             except UnicodeError as error:
                 raise InputError(f"{self.name} holds invalid text: {error}.") from None
             yield Batch(pa.table(arrays, self.columns), lines)
@@ -103,6 +106,8 @@ class JsonSource(Source):
             ) from None
 
     def _flatten(self, record: Record, prefix: str = "") -> Record:
+        if not prefix and dict not in map(type, record.values()):
+            return record
         flat = {}
         for key, value in record.items():
             # A label may be an object itself: degrees by class, or several ticks.

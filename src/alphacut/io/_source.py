@@ -4,6 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -165,11 +166,10 @@ def column_of(values: Sequence[Any]) -> Any:
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
         return pa.array(values, pa.string())
-    # Long whole numbers are ids, which a float would round.
-    if kinds <= {float, int} and not any(
-        type(value) is int and abs(value) > 2**53 for value in values
-    ):
-        return pa.array(values, pa.float64(), from_pandas=True)
+    # Arrow refuses to round long whole numbers, which are ids.
+    if kinds <= {float, int}:
+        with suppress(pa.ArrowInvalid, OverflowError):
+            return pa.array(values, pa.float64(), from_pandas=True)
     return pa.array(map(_value_text, values), pa.string())
 
 

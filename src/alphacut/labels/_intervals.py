@@ -90,6 +90,9 @@ class Intervals(LabelRows):
         >>> Intervals.parse(["<10", "10-25", "refused"], missing="refused").to_text()
         ['<=10', '10..25', '?']
         """
+        if isinstance(getattr(cells, "dtype", None), pd.IntervalDtype):
+            ends = pd.IntervalIndex(cells)
+            return cls(ends.left, ends.right)
         return cls(*read_intervals(cells, decimal, as_words(missing)).T)
 
     @property
@@ -232,6 +235,8 @@ def as_intervals(y: Any) -> Intervals:
         raise InputError(
             "This estimator requires y to be passed, but the target y is None."
         )
+    if isinstance(getattr(y, "dtype", None), pd.IntervalDtype | pd.CategoricalDtype):
+        return Intervals.parse(y)
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
         return Intervals.parse(list(y))
     table = np.asarray(y)

@@ -63,7 +63,7 @@ class Coded(NamedTuple):
         return self.distinct.take(codes[codes >= 0])
 
     def respelled(self, cells: Text) -> "Coded":
-        """Put `cells` in the place of the distinct ones; they may repeat or be blank."""
+        """Replace the distinct cells with others, which may repeat or be blank."""
         if cells.equals(self.distinct) and not cells.null_count:
             return self
         distinct, recode = _encoded(cells)

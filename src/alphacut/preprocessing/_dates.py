@@ -14,6 +14,7 @@ from alphacut.preprocessing._cells import Text, matches
 DATE_ORDERS = ("day-first", "month-first")
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_TWELVE_HOUR = r"[T ]((?:0?\d|1[0-2]):[\d:.]+) ?"
 _TIME = rf"(?:(?:T|,? ){_CLOCK} ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
@@ -67,7 +68,13 @@ def read_dates(cells: Text, order: str | None, column: object) -> Floats:
     month_day = r"\2-\1" if order == "day-first" else r"\1-\2"
     texts = pc.replace_substring_regex(texts, _YEAR_LAST, rf"\3-{month_day}\4")
     texts = pc.replace_substring_regex(texts, r"^(69|[789]\d)-(\d)", r"19\1-\2")
-    texts = pc.replace_substring_regex(texts, r"^(\d\d-\d)", r"20\1").to_pandas()
+    texts = pc.replace_substring_regex(texts, r"^(\d\d-\d)", r"20\1")
+    # Left to the flexible parser, each time with AM or PM would take 70 microseconds.
+    is_pm = matches(texts, f"{_TWELVE_HOUR}[Pp][Mm]")
+    is_twelve = matches(texts, r"[T ]12:[\d:.]+ ?[AaPp][Mm]")
+    texts = pc.replace_substring_regex(
+        texts, f",?{_TWELVE_HOUR}[AaPp][Mm]", r" \1"
+    ).to_pandas()
     days = as_days(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))
     if (rest := np.isnan(days)).any():
         # The flexible parser is slow, and would swap a month above 12 with the day.
@@ -76,4 +83,4 @@ def read_dates(cells: Text, order: str | None, column: object) -> Floats:
             texts[rest], format="mixed", utc=True, errors="coerce"
         )
         days[rest] = as_days(flexible)
-    return days
+    return days + 0.5 * is_pm - 0.5 * is_twelve

@@ -1,5 +1,6 @@
 """A model's predictions as a table."""
 
+import itertools
 from typing import Any
 
 import pandas as pd
@@ -41,5 +42,5 @@ def prediction_frame(
 
 def joined_names(mask: Any, classes: Any) -> list[str]:
     """Write each row's marked classes as `cat|dog`."""
-    names = classes.astype(str)
-    return ["|".join(names[row]) for row in mask]
+    names = classes.astype(str).tolist()
+    return ["|".join(itertools.compress(names, row)) for row in mask.tolist()]
