@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -88,3 +89,28 @@ def test_a_model_trained_on_an_array_reads_by_position(tmp_path):
     frame = frame_of(predict(tmp_path / "model", "id,u,v\nq,1,0\n"))
     assert (frame.id[0], frame.prediction[0]) == ("q", "b")
     assert predict(tmp_path / "model", "u\n1\n").exit_code == 2
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.parquet", "out.xlsx"])
+def test_a_disk_that_fills_mid_stream_keeps_the_old_output(
+    model, monkeypatch, tmp_path, name
+):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(_csv, "_block_size", lambda width: 40_000)
+    rng = np.random.default_rng(0)
+    rows = "".join(f"{key},{rng.random()},2024-01-01,7\n" for key in rng.random(4000))
+    table, output = tmp_path / "new.csv", tmp_path / name
+    table.write_text("case,kg,seen,site\n" + rows)
+    output.write_text("old")
+    # Past this size a write fails as it does on a full disk, with another number.
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, limits[1]))
+    try:
+        words = ["predict", model[0], table, "-o", output]
+        result = CliRunner().invoke(app, list(map(str, words)))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert result.exit_code == 2
+    assert re.search(f"{name}: .*File too large", result.stderr)
+    assert output.read_text() == "old"
+    assert set(tmp_path.iterdir()) == {table, output}
