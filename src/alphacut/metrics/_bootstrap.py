@@ -92,18 +92,18 @@ class Bootstrap:
         n_blocks = min(n_groups, MOST_BLOCKS)
         self._block = random.permutation(n_groups)[self._group] % n_blocks
         even = np.full(n_blocks, 1 / n_blocks)
-        self._draws = random.multinomial(n_blocks, even, RESAMPLES).astype(float)
+        self._draws = random.multinomial(n_blocks, even, RESAMPLES).T.astype(float, "C")
 
     def means(self, values: Array, among: Bools) -> Floats:
         """Return each resample's mean of the values, over the chosen rows."""
-        block, n_blocks = self._block[among], self._draws.shape[1]
-        sizes = self._draws @ np.bincount(block, minlength=n_blocks)
-        sums = self._draws @ np.bincount(block, values[among], n_blocks)
+        chosen = among, np.where(among, values, 0)
+        totals = [np.bincount(self._block, each) for each in chosen]
+        sizes, sums = totals @ self._draws
         return sums / np.where(sizes > 0, sizes, np.nan)
 
     def n_groups(self, among: Bools) -> int:
         """Count the groups to which the chosen rows belong."""
-        return int(np.count_nonzero(np.bincount(self._group[among])))
+        return int(np.count_nonzero(np.bincount(self._group, among)))
 
     def interval(
         self, value: float, resampled: Floats, n_groups: int, most_rows: float = np.inf
@@ -111,7 +111,7 @@ class Bootstrap:
         """Return a figure in [0, 1] with its interval, given its resampled values."""
         if n_groups < FEWEST_GROUPS:
             return Estimate()
-        variance = np.nanvar(resampled)
+        variance = resampled[~np.isnan(resampled)].var()
         rows = value * (1 - value) / variance if variance > 1e-20 else n_groups
         low, high = wilson_interval(
             value, min(rows, most_rows), critical_value(self._level, n_groups)
@@ -120,9 +120,9 @@ class Bootstrap:
 
     def share(self, values: ArrayLike, among: ArrayLike | None = None) -> Estimate:
         """Return the mean of values in [0, 1], over the chosen rows or over all."""
-        numbers = np.asarray(values, dtype=float)
+        numbers = np.asarray(values)
         rows = np.ones(len(numbers), bool) if among is None else np.asarray(among, bool)
         if not rows.any():
             return Estimate()
-        resampled = self.means(numbers, rows)
-        return self.interval(numbers[rows].mean(), resampled, self.n_groups(rows))
+        mean = np.where(rows, numbers, 0).sum() / np.count_nonzero(rows)
+        return self.interval(mean, self.means(numbers, rows), self.n_groups(rows))

@@ -34,10 +34,13 @@ def _auc(bootstrap: Bootstrap, score: Floats, cases: Bools, others: Bools) -> Es
         return Estimate()
     # The AUC is the mean share of the other side that a row is ranked rightly against,
     # taken over either side. So a resample needs no sorting of its own.
-    placement = np.zeros(len(score))
-    placement[cases | others] = rankdata(score[cases | others])
-    placement[cases] = (placement[cases] - rankdata(score[cases])) / others.sum()
-    placement[others] = 1 - (placement[others] - rankdata(score[others])) / cases.sum()
+    level = np.unique(score, return_inverse=True)[1]
+
+    def share_below(side: Bools) -> Floats:
+        counts = np.bincount(level, side)
+        return ((counts.cumsum() - counts / 2) / counts.sum()).take(level)
+
+    placement = np.where(cases, share_below(others), 1 - share_below(cases))
     return bootstrap.interval(
         placement[cases].mean(),
         bootstrap.means(placement, cases) + bootstrap.means(placement, others),

@@ -12,6 +12,8 @@ from alphacut.losses._kendall import kendall_loss, matched
 from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 
+_BLOCK = 4096
+
 
 def row_kendall_tau(y: Any, prediction: Any) -> Floats:
     """Return each row's Kendall τ over the pairs that it orders, or NaN if none.
@@ -29,14 +31,14 @@ def row_kendall_tau(y: Any, prediction: Any) -> Floats:
     [1.0, -1.0, nan]
     """
     y, predicted = matched(y, prediction)
-    observed = y.positions
     agreement = np.zeros(len(y))
-    for label in range(1, y.shape[1]):
-        agreement += np.nansum(
-            np.sign(observed[:, :label] - observed[:, [label]])
-            * np.sign(predicted[:, :label] - predicted[:, [label]]),
-            axis=1,
-        )
+    for start in range(0, len(y), _BLOCK):
+        # Labels by rows, in blocks that stay in the cache.
+        rows = slice(start, start + _BLOCK)
+        given, said = y.positions[rows].T.copy(), predicted[rows].T.copy()
+        for label in range(1, len(given)):
+            gaps = (given[:label] - given[label]) * (said[:label] - said[label])
+            agreement[rows] += (gaps > 0).sum(axis=0) - (gaps < 0).sum(axis=0)
     return agreement / np.where(y.is_labelled, y.n_pairs, np.nan)
 
 

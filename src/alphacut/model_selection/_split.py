@@ -11,8 +11,9 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
+from alphacut._jit import kernel
 from alphacut._parameters import check_count
-from alphacut._typing import Ints, Seed
+from alphacut._typing import Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
 from alphacut.metrics._bootstrap import group_codes
 
@@ -141,16 +142,28 @@ def _deal_groups(
     counts = sparse.csr_array((np.ones(len(group)), (group, stratum)))
     sizes, totals = np.bincount(group), np.bincount(stratum)
     shares = counts.data / totals[counts.indices]
-    held = np.zeros((len(totals), n_folds))
-    held_rows = np.zeros(n_folds)
-    fold = np.empty(len(sizes), dtype=np.intp)
     # The jitter makes repeats differ even when no two groups have the same size.
-    for index in np.argsort(-sizes * rng.uniform(1, 3, len(sizes))):
-        cells = slice(*counts.indptr[index : index + 2])
-        strata, share = counts.indices[cells], sizes[index] / len(group)
-        fold[index] = chosen = (
-            shares[cells] @ held[strata] + share * held_rows
-        ).argmin()
-        held[strata, chosen] += shares[cells]
-        held_rows[chosen] += share
-    return fold[group]
+    order = np.argsort(-sizes * rng.uniform(1, 3, len(sizes)))
+    starts, strata = counts.indptr.astype(np.intp), counts.indices.astype(np.intp)
+    held = np.zeros((len(totals) + 1, n_folds))
+    return _fill_folds(order, starts, strata, shares, sizes / len(group), held)[group]
+
+
+@kernel
+def _fill_folds(
+    order: Ints, starts: Ints, strata: Ints, shares: Floats, sizes: Floats, held: Floats
+) -> Ints:
+    """Return each group's fold. `held` gets each fold's strata, and last its rows."""
+    fold = np.empty_like(order)
+    for group in order:
+        least = np.inf
+        for option in range(held.shape[1]):
+            overlap = sizes[group] * held[-1, option]
+            for cell in range(starts[group], starts[group + 1]):
+                overlap += shares[cell] * held[strata[cell], option]
+            if overlap < least:
+                least, fold[group] = overlap, option
+        for cell in range(starts[group], starts[group + 1]):
+            held[strata[cell], fold[group]] += shares[cell]
+        held[-1, fold[group]] += sizes[group]
+    return fold

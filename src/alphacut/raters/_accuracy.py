@@ -62,13 +62,12 @@ def _add_outer(places: Ints, values: Floats, factor: float, sums: Floats) -> Non
 @kernel
 def _sum_scores(
     starts: Ints,
-    item: Ints,
+    proba: Floats,
     group: Ints,
     rater: Ints,
     answer: Ints,
     weight: Floats,
     named: Floats,
-    proba: Floats,
     stratum: Ints,
     accuracy: Floats,
     shares: Floats,
@@ -88,7 +87,7 @@ def _sum_scores(
     present, involved = np.empty((2, n_raters + 1), np.int64)
     present[0] = involved[0] = n_raters
     is_involved, n_involved = np.zeros(n_raters, np.bool_), 1
-    for row in range(len(item)):
+    for row in range(len(proba)):
         n_present = 1
         for said in range(starts[row], starts[row + 1]):
             if n_present == 1 or present[n_present - 1] != rater[said]:
@@ -98,7 +97,7 @@ def _sum_scores(
                 is_involved[rater[said]], involved[n_involved] = True, rater[said]
                 n_involved += 1
         for k in range(len(stratum)):
-            belief, level = proba[item[row], k], stratum[k]
+            belief, level = proba[row, k], stratum[k]
             if belief == 0:
                 continue
             given_class[n_raters] = 1
@@ -117,7 +116,7 @@ def _sum_scores(
         _add_outer(places[:n], values, -1.0, missing)
         for a in range(n):
             total[places[a]] += values[a] - (shares[a] if a < width else 0.0)
-        if row + 1 == len(item) or group[row + 1] != group[row]:
+        if row + 1 == len(proba) or group[row + 1] != group[row]:
             n = _take_out(involved[:n_involved], width, total, places, values)
             _add_outer(places[:n], values, 1.0, meat)
             is_involved[:], n_involved = False, 1
@@ -198,9 +197,9 @@ def accuracy_variance(answers: Judged, group: Ints, is_estimated: Bools) -> Floa
         starts = np.flatnonzero(np.diff(items, prepend=-1, append=-1))
         items = items[starts[:-1]]
         by_answer = rater[chosen], answers.answer[chosen], answers.weight[chosen]
-        by_item = starts, items, group[items]
-        sum_scores = partial(_sum_scores, *by_item, *by_answer, named, proba, stratum)
+        by_item = starts, proba.take(items, axis=0), group[items]
+        sum_scores = partial(_sum_scores, *by_item, *by_answer, named, stratum)
         variance[raters] = _block_variance(
-            hits[raters], sizes[raters], chance[items], sum_scores
+            hits[raters], sizes[raters], chance.take(items, axis=0), sum_scores
         )
     return variance

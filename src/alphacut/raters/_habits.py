@@ -9,6 +9,7 @@ import numpy as np
 
 from alphacut._typing import Array, Floats, Ints
 from alphacut.raters._answers import summing
+from alphacut.raters._kernels import bend_pool, unsigned
 
 # Before any answer is seen, a rater is taken to be this far from chance to perfect.
 PRIOR_SKILL = 0.6
@@ -101,10 +102,9 @@ class NominalHabits(Habits):
         self._normalise()
 
     def expect(self, rater: Ints, named: Ints) -> Floats:
-        rows = self.pool.T.take(named, axis=0)
-        rows *= self.liking[rater, named][:, None]
-        rows[np.arange(len(named)), named] += self.bonus[rater, named]
-        rows /= self.normaliser.take(rater, axis=0)
+        rows = np.empty((len(named), self.n_classes))
+        habits = self.liking, self.bonus, 1 / self.normaliser
+        bend_pool(unsigned(rater), unsigned(named), self.pool.T.copy(), *habits, rows)
         return rows
 
 

@@ -30,6 +30,25 @@ def add_rows(
 
 
 @kernel(fastmath=True)
+def bend_pool(
+    rater: Ints,
+    named: Ints,
+    pool: Floats,
+    liking: Floats,
+    bonus: Floats,
+    scale: Floats,
+    rows: Floats,
+) -> None:
+    """Give each pair the pool's chances of its class, bent by its rater's habits."""
+    for pair in range(np.uint64(len(rows))):
+        who, what = rater[pair], named[pair]
+        liked = liking[who, what]
+        for k in range(np.uint64(rows.shape[1])):
+            rows[pair, k] = liked * pool[what, k] * scale[who, k]
+        rows[pair, what] += bonus[who, what] * scale[who, what]
+
+
+@kernel(fastmath=True)
 def multiply_answers(
     starts: Ints,
     cell: Ints,

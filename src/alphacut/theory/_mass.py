@@ -81,7 +81,11 @@ class MassFunction:
 
     def contour(self) -> pd.Series:
         """Return each class's plausibility."""
-        return pd.Series({name: self.plausibility([name]) for name in self.classes})
+        contour = dict.fromkeys(self.classes, 0.0)
+        for names, mass in self.masses.items():
+            for name in names:
+                contour[name] += mass
+        return pd.Series(contour)
 
     @property
     def is_consonant(self) -> bool:
@@ -104,7 +108,7 @@ class MassFunction:
 
     def _event(self, event: Any) -> frozenset[Hashable]:
         names = _as_set(event)
-        for name in names:
+        for name in names.difference(self.classes):
             _position(name, self.classes)
         return names
 
