@@ -4,11 +4,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
 
 import alphacut
 from alphacut import AutoClassifier, DawidSkene, FuzzyLabels, InputError, Ratings
 from alphacut.datasets import random_candidates, random_contamination, simulate_raters
-from alphacut.disambiguation import _members
+from alphacut.disambiguation import _learned, _members
 
 
 def blobs(n_rows, n_classes=4, gap=3.0, seed=0):
@@ -91,9 +92,25 @@ def test_probabilities_that_follow_the_features_are_kept():
 
 @pytest.mark.parametrize("n_features", [3, 300])
 def test_useless_features_earn_no_confidence(n_features):
+    confidences = []
+    # One table can hold a pattern by chance.
+    for rng in map(np.random.default_rng, range(6)):
+        X, y = rng.normal(size=(400, n_features)), rng.integers(2, size=200)
+        confidences.append(fit(X[:200], y).predict_proba(X[200:]).max(axis=1).mean())
+    assert np.mean(confidences) < 0.6
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_a_pattern_mixed_into_many_features_is_found(keep_rows):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(400, n_features)), rng.integers(2, size=200)
-    assert fit(X[:200], y).predict_proba(X[200:]).max(axis=1).mean() < 0.65
+    hidden = rng.normal(size=(1600, 30))
+    y = (np.hypot(hidden[:, 0], hidden[:, 1]) > 1.18) + 2 * (hidden[:, 0] > 0)
+    X = hidden @ np.linalg.qr(rng.normal(size=(30, 30)))[0]
+    model = fit(X[:800], y[:800], keep_rows=keep_rows)
+    accuracy = model.score(X[800:], y[800:])
+    assert accuracy > SVC().fit(X[:800], y[:800]).score(X[800:], y[800:]) + 0.1
+    # A row whose label had shaped the directions would look better than a new one.
+    assert np.mean(model.feature_proba_.argmax(axis=1) == y[:800]) < accuracy + 0.03
 
 
 def test_groups_keep_a_row_from_its_twins():
@@ -201,11 +218,14 @@ def test_a_table_past_every_size_limit(monkeypatch, groups):
     limits = {
         "_CORE_ROWS": 400,
         "_EXACT_ROWS": 100,
+        "_DEMANDING_EXACT_ROWS": 100,
+        "_MANY_LANDMARKS": 100,
         "_FEW_LANDMARKS": 100,
         "_BATCH_ROWS": 300,
     }
     for name, value in limits.items():
         monkeypatch.setattr(_members, name, value)
+    monkeypatch.setattr(_learned, "_RANK", 100)
     X, y, _ = blobs(900)
     model = fit(X, random_candidates(y, 0.4, random_state=0), groups=groups)
     assert all(len(kernel.landmarks) == 100 for kernel in model.ensemble_.kernels)

@@ -5,7 +5,8 @@ from scipy.stats import rankdata
 
 from alphacut._errors import InputError
 from alphacut._state import Stored
-from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Similarity, make_basis
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, make_basis
+from alphacut.engines.kernel_ridge._similarity import Similarity
 
 GEOMETRIES = [Geometry.gaussian, Geometry.laplace]
 
@@ -95,6 +96,21 @@ def test_laplace_points_are_ranks_with_ties_in_the_middle():
         geometry.points(features) / geometry.scale,
         (rankdata(features, axis=0) - 1) / 64,
         rtol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_sampled_slopes_match_finite_differences(keep_rows):
+    features, targets, _ = problem()
+    projection = np.random.default_rng(1).normal(size=(6, 3))
+    geometry = Geometry("gaussian", np.array([0.1, 0.2, 0.3]), projection=projection)
+    basis = make_basis(features, geometry, 200, keep_rows=keep_rows)
+    model = basis.smoother(0.1).fit(targets[:, :1])
+    steps = [model.predict(features + 1e-6 * unit) for unit in np.eye(6)]
+    expected = (np.hstack(steps) - model.predict(features)) / 1e-6
+    slopes = geometry.pull_back(model.sampled_slopes(features).T).T
+    np.testing.assert_allclose(
+        slopes.T @ slopes / len(slopes), expected.T @ expected / 60, atol=1e-4
     )
 
 

@@ -1,5 +1,6 @@
 """The reweighting loop: predict each row without its label, then reread the label."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._answers import AnswerEvidence
 from alphacut.disambiguation._degrees import DegreeEvidence
 from alphacut.disambiguation._ensemble import Ensemble
+from alphacut.disambiguation._evidence import Evidence
 from alphacut.disambiguation._members import Members
 from alphacut.disambiguation._rounds import Reweighting
 from alphacut.disambiguation._sets import SetCalibration
@@ -63,26 +65,12 @@ def disambiguate(
         if ratings is None
         else AnswerEvidence(ratings, labels, weights)
     )
-    members = Members(features, evidence, groups, seed, n_jobs)
+    members = Members(features, evidence, groups, keep_rows, seed, n_jobs)
     with (
         threads_for(np.inf if len(members.core) > _ROWS_ON_ONE_THREAD else 0),
         progress("Recovering the labels", _ROUNDS + 2) as advance,
     ):
-        smoothers = members.smoothers(keep_rows)
-        advance()
-        state = Reweighting(evidence, members.core, len(smoothers) + 1)
-        for done in range(_ROUNDS):
-            if done % _ROUNDS_A_FOREST == 0:
-                trees, votes = members.early_forest(state.targets)
-            outputs = [smoother.held_out(state.targets) for smoother in smoothers]
-            moved = state.step([*outputs, votes])
-            advance()
-            if moved < _STILL:
-                break
-        outputs = [smoother.held_out(state.targets) for smoother in smoothers]
-        kernels = [smoother.fit(state.targets) for smoother in smoothers]
-        del smoothers
-        early = Ensemble(members.view, kernels, trees, state.blend)
+        early, state, outputs = _run_rounds(members, evidence, advance)
         ensemble, predicted = _finish(members, early, state, outputs)
 
     recovered = evidence.posterior(
@@ -97,6 +85,28 @@ def disambiguate(
     )
     raters = evidence.raters if isinstance(evidence, AnswerEvidence) else None
     return Disambiguation(ensemble, recovered, predicted, calibration, raters)
+
+
+def _run_rounds(
+    members: Members, evidence: Evidence, advance: Callable[[], None]
+) -> tuple[Ensemble, Reweighting, list[Floats]]:
+    """Reweight the core; return the members, and the kernels' held-out outputs."""
+    smoothers = members.smoothers()
+    advance()
+    state = Reweighting(evidence, members.core, len(smoothers) + 1)
+    for done in range(_ROUNDS):
+        if done % _ROUNDS_A_FOREST == 0:
+            trees, votes = members.early_forest(state.targets)
+            for smoother in smoothers:
+                smoother.adapt(state.targets)
+        outputs = [smoother.held_out(state.targets) for smoother in smoothers]
+        moved = state.step([*outputs, votes])
+        advance()
+        if moved < _STILL:
+            break
+    outputs = [smoother.held_out(state.targets) for smoother in smoothers]
+    kernels = [smoother.fit(state.targets) for smoother in smoothers]
+    return Ensemble(members.view, kernels, trees, state.blend), state, outputs
 
 
 def _finish(

@@ -9,6 +9,7 @@ import pandas as pd
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.disambiguation._ensemble import KernelView
 from alphacut.disambiguation._evidence import Evidence, Rows
+from alphacut.disambiguation._learned import LearnedKernel
 from alphacut.disambiguation._rounds import Reweighting
 from alphacut.disambiguation._tuning import choose_kernels
 from alphacut.engines import forest
@@ -17,9 +18,16 @@ from alphacut.engines.kernel_ridge import Smoother, make_basis
 _CORE_ROWS = 50_000
 _CORE_CELLS = 10_000_000
 _EXACT_ROWS = 3000
+# Up to here, an exact kernel costs less than many landmarks.
+_DEMANDING_EXACT_ROWS = 6000
 _FEW_LANDMARKS = 1000
+_MANY_LANDMARKS = 3000
 _KERNEL_CELLS = 120_000_000
 _WAVES = 2000
+# The learned kernel is left out where the pilot is already this sure of its rows, and
+# where its discriminants, which cost the square of the classes, would be too slow.
+_EASY = 0.98
+_MOST_LEARNED_CLASSES = 1000
 _EARLY_TREES = 60
 _BATCH_ROWS = 50_000
 
@@ -39,11 +47,12 @@ class Members:
         features: Any,
         evidence: Evidence,
         groups: Ints | None,
+        keep_rows: bool,
         seed: int,
         n_jobs: int | None,
     ) -> None:
         self.features, self.n_jobs = features, n_jobs
-        self._evidence, self._groups = evidence, groups
+        self._evidence, self._groups, self._keep_rows = evidence, groups, keep_rows
         self._rng = np.random.default_rng(seed)
         most = min(_CORE_ROWS, _CORE_CELLS // len(evidence.shares))
         self.core = self._sample(np.flatnonzero(evidence.weights), most)
@@ -52,25 +61,35 @@ class Members:
         self._bins = forest.Bins.fit(self._core_features, n_jobs)
         self._core_table = self._bins.transform(self._core_features, n_jobs)
 
-    def smoothers(self, keep_rows: bool) -> list[Smoother]:
+    def smoothers(self) -> list[Smoother]:
         """Choose the kernels' settings on a pilot sample, and factorise the core."""
         n_rows, n_classes = len(self.core), len(self._evidence.shares)
         size = min(max(700, n_rows // 8, 4 * n_classes), 2000)
         pilot = self._sample(self.core, size)
+        trial = Reweighting(self._evidence, pilot, 2)
         choices = choose_kernels(
-            self.view.transform(self.features[pilot]),
-            Reweighting(self._evidence, pilot, 2),
-            self._groups_of(pilot),
+            self.view.transform(self.features[pilot]), trial, self._groups_of(pilot)
         )
-        scaled = self.view.transform(self._core_features)
         weights, groups = self._evidence.weights[self.core], self._groups_of(self.core)
+        scaled, keep_rows = self.view.transform(self._core_features), self._keep_rows
         smoothers = []
         for choice in choices:
             rank = _rank(n_rows, choice.is_demanding) if keep_rows else _WAVES
             smoothers.append(
                 make_basis(
-                    scaled, choice.geometry, rank, self._seed(), keep_rows=keep_rows
+                    scaled,
+                    choice.geometry,
+                    rank,
+                    self._seed(),
+                    keep_rows=keep_rows,
                 ).smoother(choice.ridge, weights, groups)
+            )
+        is_easy = np.vdot(trial.predicted, trial.targets) > _EASY * len(pilot)
+        if n_classes <= _MOST_LEARNED_CLASSES and not is_easy:
+            smoothers.append(
+                LearnedKernel(
+                    scaled, smoothers[0], weights, groups, self._seed(), keep_rows
+                )
             )
         return smoothers
 
@@ -131,6 +150,8 @@ class Members:
 
 def _rank(n_rows: int, is_demanding: bool) -> int:
     """Return how many landmarks a kernel gets. As many as there are rows is exact."""
-    if n_rows <= _EXACT_ROWS or is_demanding:
-        return min(n_rows, _EXACT_ROWS, _KERNEL_CELLS // n_rows)
+    if n_rows <= (_DEMANDING_EXACT_ROWS if is_demanding else _EXACT_ROWS):
+        return n_rows
+    if is_demanding:
+        return min(_MANY_LANDMARKS, _KERNEL_CELLS // n_rows)
     return _FEW_LANDMARKS

@@ -10,7 +10,6 @@ from alphacut.disambiguation._rounds import Reweighting
 from alphacut.engines.kernel_ridge import (
     Geometry,
     KernelRidge,
-    Similarity,
     Smoother,
     make_basis,
 )
@@ -20,8 +19,6 @@ _ROUNDS = 4
 _WORTH_A_STEP = 2.0
 # In nats a row.
 _WORTH_LANDMARKS = 0.01
-_PROBES = 200
-_PROBED_OUTPUTS = 12
 # (width, ridge), from the most flexible to the smoothest.
 _LADDERS = {
     "gaussian": [(0.25, 0.03), (0.45, 0.03), (0.75, 0.1), (1.1, 0.3), (2.0, 1.0)],
@@ -59,7 +56,7 @@ def choose_kernels(
     pilot.evidence.examine(pilot.rows, pilot.targets, smoothers[0])
     choices, blends = [], []
     for geometry, smoother in zip(plain, smoothers, strict=True):
-        scale = _feature_weights(smoother, pilot.targets)
+        scale = _feature_weights(smoother, features, pilot.targets)
         scale = np.sqrt(scale) if geometry.kind == "gaussian" else scale
         choice, blend = _climb(features, replace(geometry, scale=scale), pilot, groups)
         choices.append(choice)
@@ -72,18 +69,16 @@ def choose_kernels(
     return choices
 
 
-def _feature_weights(smoother: Smoother, targets: Floats) -> Floats:
+def _feature_weights(smoother: Smoother, features: Floats, targets: Floats) -> Floats:
     """Weigh the features by relevance, as far as two halves of the rows agree on it.
 
     Weights that fit chance would carry each row's label into its own prediction.
     """
     centred = targets - targets.mean(axis=0)
-    if centred.shape[1] > _PROBED_OUTPUTS:
-        shape = centred.shape[1], _PROBED_OUTPUTS
-        centred = centred @ np.random.default_rng(0).normal(size=shape)
     is_odd = np.arange(len(targets))[:, None] % 2
     whole, odd, even = (
-        _relevance(smoother.fit(centred * half)) for half in (1, is_odd, 1 - is_odd)
+        _relevance(smoother.fit(centred * half), features)
+        for half in (1, is_odd, 1 - is_odd)
     )
     odd, even = odd - odd.mean(), even - even.mean()
     agreement = max(odd @ even / (np.linalg.norm(odd) * np.linalg.norm(even) + 1e-9), 0)
@@ -92,16 +87,9 @@ def _feature_weights(smoother: Smoother, targets: Floats) -> Floats:
     return whole ** (rows_a_feature / (rows_a_feature + 30 ** (1 - reliability) + 0.5))
 
 
-def _relevance(model: KernelRidge) -> Floats:
-    """Return a Gaussian kernel model's mean squared slope along each feature."""
-    landmarks = model.landmarks.astype(np.float32)
-    probes = landmarks[:: -(-len(landmarks) // _PROBES)]
-    similarity = Similarity("gaussian", landmarks)(probes)
-    total = np.zeros(landmarks.shape[1])
-    for column in model.coefficients.T.astype(np.float32):
-        terms = similarity * column
-        slopes = terms @ landmarks - terms.sum(axis=1)[:, None] * probes
-        total += np.einsum("ij,ij->j", slopes, slopes)
+def _relevance(model: KernelRidge, features: Floats) -> Floats:
+    """Return a model's mean squared slope along each feature."""
+    total = np.square(model.sampled_slopes(features)).sum(axis=0, dtype=float)
     # No feature is dropped: a sample can miss what it is good for.
     return (total + 1e-12) / (total.mean() + 1e-12) + 0.01
 

@@ -17,7 +17,7 @@ from alphacut.io._archive import read_archive, write_archive
 from alphacut.labels._names import check_classes, plain
 from alphacut.preprocessing import TableEncoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # The format's name for each kind of model. These never change, though classes may.
 _KINDS = {

@@ -8,7 +8,6 @@ from alphacut.engines.kernel_ridge._basis import (
 )
 from alphacut.engines.kernel_ridge._geometry import Geometry
 from alphacut.engines.kernel_ridge._model import KernelRidge
-from alphacut.engines.kernel_ridge._similarity import Similarity
 from alphacut.engines.kernel_ridge._smoother import Smoother
 
 __all__ = [
@@ -16,7 +15,6 @@ __all__ = [
     "Geometry",
     "KernelRidge",
     "Landmarks",
-    "Similarity",
     "Smoother",
     "default_rank",
     "make_basis",

@@ -134,7 +134,7 @@ class _WaveBasis(Basis):
         self, features: Floats, geometry: Geometry, rank: int, seed: int
     ) -> None:
         super().__init__(features)
-        rng, shape = np.random.default_rng(seed), (-(-rank // 2), features.shape[1])
+        rng, shape = np.random.default_rng(seed), (-(-rank // 2), len(geometry.scale))
         if geometry.kind == "gaussian":
             spectrum = rng.normal(0, 2**0.5, shape)
         else:

@@ -48,15 +48,18 @@ class Geometry:
     kind : {"gaussian", "laplace", "waves"}
         exp(-squared Euclidean distance), exp(-city-block distance), or the cosine of
         the inner product with a frequency, which then takes the place of a row.
-    scale : ndarray of shape (n_features,)
-        Multiplies each feature.
+    scale : ndarray of shape (n_coordinates,)
+        Multiplies each feature, or each of its projections.
     quantiles : ndarray of shape (n_features, n_knots) or None
         If given, each feature is first replaced by its rank among these.
+    projection : ndarray of shape (n_features, n_coordinates) or None
+        If given, the features are first multiplied by it.
     """
 
     kind: str
     scale: Floats
     quantiles: Floats | None = None
+    projection: Floats | None = None
 
     @classmethod
     def gaussian(cls, features: Floats, width: float = 1.0) -> "Geometry":
@@ -66,7 +69,7 @@ class Geometry:
     @classmethod
     def laplace(cls, features: Floats, width: float = 1.0) -> "Geometry":
         """Make exp(-city-block distance / `width` typical ones) on feature ranks."""
-        sample = _spaced(features, _SAMPLE_ROWS).astype(np.float32).astype(np.float64)
+        sample = spaced(features, _SAMPLE_ROWS).astype(np.float32).astype(np.float64)
         levels = np.linspace(0, 1, _QUANTILES)
         quantiles = np.ascontiguousarray(np.quantile(sample, levels, axis=0).T)
         scale = np.ones(features.shape[1])
@@ -74,7 +77,7 @@ class Geometry:
 
     def sized(self, features: Floats, width: float) -> "Geometry":
         """Rescale so that the kernel's width is a multiple of the mean distance."""
-        points = self.points(_spaced(features, _DISTANCE_ROWS).astype(np.float64))
+        points = self.points(spaced(features, _DISTANCE_ROWS).astype(np.float64))
         distances = Similarity(self.kind, points).distances(points)
         if self.kind == "gaussian":
             distances = np.sqrt(2 * distances)
@@ -85,6 +88,8 @@ class Geometry:
 
     def points(self, features: Floats) -> Floats:
         """Map finite features to points, keeping their precision."""
+        if self.projection is not None:
+            return features @ (self.projection * self.scale).astype(features.dtype)
         if self.quantiles is None:
             return features * self.scale.astype(features.dtype)
         # Single precision throughout, so that a tie with a landmark stays one.
@@ -93,18 +98,28 @@ class Geometry:
         points *= self.scale
         return points.astype(features.dtype, copy=False)
 
+    def pull_back(self, directions: Floats) -> Floats:
+        """Return the projection of features that equals this projection of points."""
+        scaled = self.scale[:, None] * directions
+        return scaled if self.projection is None else self.projection @ scaled
+
     def to_state(self) -> State:
         """Return what a model file stores."""
         return {
             "kind": self.kind,
             "scale": self.scale,
             "quantiles": self.quantiles,
+            "projection": self.projection,
         }
 
     @classmethod
     def from_state(cls, stored: Stored, n_features: int) -> "Geometry":
         """Rebuild from a model file."""
-        quantiles = None
+        quantiles = projection = None
+        if stored.has("projection"):
+            projection = stored.array("projection", np.float64, (n_features, None))
+            n_features = projection.shape[1]
+            stored.require(n_features, "has an empty projection")
         if stored.has("quantiles"):
             quantiles = stored.array("quantiles", np.float64, (n_features, None))
             stored.require(
@@ -115,10 +130,11 @@ class Geometry:
             stored.text("kind", ["gaussian", "laplace", "waves"]),
             stored.array("scale", np.float64, (n_features,)),
             quantiles,
+            projection,
         )
 
 
-def _spaced(features: Floats, most: int) -> Floats:
+def spaced(features: Floats, most: int) -> Floats:
     """Take at most so many rows, evenly spread through the table."""
     n_rows = features.shape[0]
     return features[np.linspace(0, n_rows - 1, min(n_rows, most)).astype(np.intp)]

@@ -7,11 +7,12 @@ import numpy as np
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.engines.kernel_ridge._geometry import Geometry
+from alphacut.engines.kernel_ridge._geometry import Geometry, spaced
 from alphacut.engines.kernel_ridge._similarity import Similarity
 
 # So many rows of a kernel matrix stay in the cache.
 BLOCK_ROWS = 128
+_PROBES = 1000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,19 @@ class KernelRidge:
             predictions[rows] = self._similarity(points) @ self.coefficients
         return predictions + self.intercept
 
+    def sampled_slopes(self, features: Floats) -> Floats:
+        """Return gradients by the points, each of a random mix of the outputs.
+
+        They are taken at some of these rows, and their mean outer product estimates
+        that of all outputs at all rows. The Laplace kernel has none.
+        """
+        probes = self.geometry.points(spaced(features, _PROBES).astype(np.float32))
+        probes = np.tile(probes, (_PROBES // len(probes), 1))
+        shape = len(probes), len(self.intercept)
+        mixes = np.random.default_rng(0).choice(np.float32([-1, 1]), shape)
+        similarity = Similarity(self.geometry.kind, self.landmarks.astype(np.float32))
+        return similarity.slopes(probes, mixes @ self.coefficients.T.astype(np.float32))
+
     def to_state(self) -> State:
         """Return what a model file stores."""
         return {
@@ -51,7 +65,7 @@ class KernelRidge:
     ) -> "KernelRidge":
         """Rebuild from a model file."""
         geometry = Geometry.from_state(stored.part("geometry"), n_features)
-        landmarks = stored.array("landmarks", np.float64, (None, n_features))
+        landmarks = stored.array("landmarks", np.float64, (None, len(geometry.scale)))
         return cls(
             geometry,
             landmarks,

@@ -8,6 +8,7 @@ import numpy as np
 
 from alphacut._jit import kernel
 from alphacut._typing import Floats
+from alphacut.engines._exp import exp
 
 
 class Similarity:
@@ -37,13 +38,22 @@ class Similarity:
             common[:, 1::2] -= np.pi / 2
             return np.cos(common, out=common)
         # Anything smaller becomes subnormal in products, which are then very slow.
-        _decay(common, terms, self._terms, 18.0 if common.itemsize == 4 else 36.0)
+        _decay(common, terms, self._terms, 18.0 if common.itemsize == 4 else 60.0)
         return common
 
     def distances(self, points: Floats) -> Floats:
         """Return the kernel's exponents, negated."""
         common, terms = self._parts(points)
         return np.maximum(terms[:, None] + self._terms - 2 * common, 0)
+
+    def slopes(self, points: Floats, factors: Floats) -> Floats:
+        """Return the gradient of each point's sum of kernels times its `factors`."""
+        if self._kind == "waves":
+            angles = points @ self._columns
+            angles[:, 1::2] -= np.pi / 2
+            return -(np.sin(angles) * factors) @ self._columns.T
+        terms = self(points) * factors
+        return 2 * (terms @ self._columns.T - terms.sum(axis=1)[:, None] * points)
 
     def _parts(self, points: Floats) -> tuple[Floats, Floats]:
         if self._kind != "laplace":
@@ -80,19 +90,10 @@ def _add_minima(points: Floats, columns: Floats, totals: Floats) -> None:
                 )
 
 
-@kernel(fastmath=True)
+@kernel(fastmath={"contract", "nsz", "nnan"})
 def _decay(common: Floats, terms: Floats, others: Floats, farthest: float) -> None:
-    """Turn what points have in common into exp(-distance), to within 1e-13.
-
-    The library's exp takes one double at a time; a series in -distance / 64, squared
-    six times, runs on whole vectors.
-    """
+    """Turn what points have in common into exp(-distance)."""
     for row in range(len(common)):
-        line, term = common[row], np.float64(terms[row])
+        line, term = common[row], terms[row]
         for i in range(len(line)):
-            x = min(max(term + others[i] - 2 * line[i], 0.0), farthest) / -64
-            tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x / 5040))
-            value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))
-            for _ in range(6):
-                value *= value
-            line[i] = value
+            line[i] = exp(-min(max(term + others[i] - 2 * line[i], 0.0), farthest))

@@ -12,11 +12,11 @@ from scipy import linalg
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
-from alphacut.engines.kernel_ridge._model import KernelRidge
+from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
 
 # The intercept is all but free; this keeps it defined when no other row is left.
 INTERCEPT_PENALTY = 1e-3
-_BLOCK_ROWS = 8192
+_PRODUCT_ROWS = 8192
 
 ModelMaker = Callable[[Floats, Floats], KernelRidge]
 
@@ -32,9 +32,13 @@ class Smoother(ABC):
     def fit(self, targets: Floats) -> KernelRidge:
         """Return the model of all rows."""
 
+    def adapt(self, targets: Floats) -> None:
+        """Learn the kernel from these targets. A fixed kernel has nothing to learn."""
+        return
+
 
 class ExactSmoother(Smoother):
-    """Holds C as an n × n matrix."""
+    """Holds C as WᵀW, with W an n × n triangle."""
 
     def __init__(
         self, gram: Floats, noise: Floats, groups: Ints | None, make_model: ModelMaker
@@ -44,21 +48,25 @@ class ExactSmoother(Smoother):
         system = gram * self._root
         system *= self._root.T
         system.flat[:: len(system) + 1] += 1
-        self._inverse = _inverse(system)
-        self._ones = self._inverse @ self._root
+        self._whitener = whitener(system)
+        self._ones = self._apply(self._root)
         self._total = (self._root * self._ones).sum() + INTERCEPT_PENALTY
         self._make_model = make_model
         self._blocks = []
-        for rows in _equal_groups(groups, len(gram)):
-            ones = self._ones[rows]
-            block = self._inverse[rows[:, :, None], rows[:, None, :]]
-            block -= ones * ones.mT / self._total
+        for rows in _equal_groups(groups, len(gram), BLOCK_ROWS):
+            part, ones = self._whitener.T[rows], self._ones[rows]
+            block = part @ part.mT - ones * ones.mT / self._total
             self._blocks.append((rows, _inverses(block)))
+
+    def _apply(self, columns: Floats) -> Floats:
+        multiply = linalg.get_blas_funcs("trmm", [self._whitener])
+        halfway = multiply(1, self._whitener, columns, lower=True)
+        return multiply(1, self._whitener, halfway, lower=True, trans_a=True)
 
     def _solve(self, targets: Floats) -> tuple[Floats, Floats]:
         scaled = targets.astype(self._root.dtype) * self._root
         intercept = self._ones.T @ scaled / self._total
-        return self._inverse @ scaled - self._ones * intercept, intercept[0]
+        return self._apply(scaled) - self._ones * intercept, intercept[0]
 
     def held_out(self, targets: Floats) -> Floats:
         residuals, _ = self._solve(targets)
@@ -86,22 +94,20 @@ class LowRankSmoother(Smoother):
         factor[:, rank] = 1
         factor *= self._root
         system = np.diag(np.append(np.ones(rank), INTERCEPT_PENALTY))
-        for block in gen_batches(n_rows, _BLOCK_ROWS):
+        for block in gen_batches(n_rows, _PRODUCT_ROWS):
             system += factor[block].T @ factor[block]
         self._whitener = whitener(system).astype(design.dtype)
         whiten(factor, self._whitener)
         self._make_model = make_model
         self._blocks, self._large = [], []
-        for rows in _equal_groups(groups, n_rows):
-            size = rows.shape[1]
-            for batch in gen_batches(len(rows), max(1, _BLOCK_ROWS // size)):
-                part = factor[rows[batch]]
-                if size <= rank:
-                    block = np.eye(size, dtype=part.dtype) - part @ part.mT
-                    self._blocks.append((rows[batch], _inverses(block)))
-                else:
-                    block = np.eye(rank + 1, dtype=part.dtype) - part.mT @ part
-                    self._large.append((rows[batch], _inverses(block)))
+        for rows in _equal_groups(groups, n_rows, _PRODUCT_ROWS):
+            part, size = factor[rows], rows.shape[1]
+            if size <= rank:
+                block = np.eye(size, dtype=part.dtype) - part @ part.mT
+                self._blocks.append((rows, _inverses(block)))
+            else:
+                block = np.eye(rank + 1, dtype=part.dtype) - part.mT @ part
+                self._large.append((rows, _inverses(block)))
 
     def held_out(self, targets: Floats) -> Floats:
         residuals = targets.astype(self._root.dtype) * self._root
@@ -130,17 +136,8 @@ def whitener(system: Floats) -> Floats:
 def whiten(rows: Floats, lower: Floats) -> None:
     """Multiply C-ordered rows by a lower triangle's transpose, in place."""
     multiply = linalg.get_blas_funcs("trmm", [rows])
-    for block in gen_batches(len(rows), _BLOCK_ROWS):
+    for block in gen_batches(len(rows), _PRODUCT_ROWS):
         multiply(1, lower, rows[block].T, lower=True, overwrite_b=True)
-
-
-def _inverse(system: Floats) -> Floats:
-    lower = whitener(system)
-    multiply = linalg.get_lapack_funcs("lauum", [lower])
-    triangle = multiply(lower, lower=True, overwrite_c=True)[0]
-    inverse = triangle + triangle.T
-    np.fill_diagonal(inverse, triangle.diagonal())
-    return inverse
 
 
 def _inverses(blocks: Floats) -> Floats:
@@ -149,12 +146,12 @@ def _inverses(blocks: Floats) -> Floats:
     return np.linalg.inv(blocks + jitter)
 
 
-def _equal_groups(groups: Ints | None, n_rows: int) -> Iterator[Ints]:
-    """Yield, for each group size, a groups × size table of rows."""
-    if groups is None:
-        yield np.arange(n_rows)[:, None]
-        return
+def _equal_groups(groups: Ints | None, n_rows: int, most_rows: int) -> Iterator[Ints]:
+    """Yield groups × size tables of rows, each of one group or at most so many rows."""
+    groups = np.arange(n_rows) if groups is None else groups
     sizes = np.bincount(groups)[groups]
     order = np.lexsort((groups, sizes))
     for size in np.unique(sizes):
-        yield order[sizes[order] == size].reshape(-1, size)
+        table, step = order[sizes[order] == size].reshape(-1, size), most_rows // size
+        for first in range(0, len(table), step or 1):
+            yield table[first : first + (step or 1)]

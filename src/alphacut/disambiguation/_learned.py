@@ -1,0 +1,139 @@
+"""The member whose distance is learned from the labels.
+
+Features that rise and fall together can drown the few directions in which classes
+differ, and no weight on single features mends that. A fitted model's slopes show those
+directions (Radhakrishnan et al., recursive feature machines).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from alphacut._typing import Bools, Floats, Ints
+from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_basis
+
+_FOLDS = 3
+_DIRECTIONS = 32
+_DRAFT_RANK = 250
+_RANK = 500
+_WIDTH = 0.5
+_RIDGE = 0.3
+# The share of the targets' mass that must move before directions are learned again.
+_STALE = 0.3
+
+
+class LearnedKernel(Smoother):
+    """Kernel ridge along learned directions, with its outputs read as discriminants.
+
+    Directions and discriminants have too many parameters for a row to be left out of
+    them in closed form. So each fold of the rows gets its own, from the other folds.
+    `adapt` comes first.
+
+    Parameters
+    ----------
+    features : ndarray of shape (n_rows, n_features)
+    guide : Smoother
+        A smooth kernel on the same rows, whose slopes give the first directions.
+    weights, groups, seed, keep_rows
+        As for `make_basis` and its smoothers.
+    """
+
+    def __init__(
+        self,
+        features: Floats,
+        guide: Smoother,
+        weights: Floats,
+        groups: Ints | None,
+        seed: int,
+        keep_rows: bool,
+    ) -> None:
+        self._features, self._guide = features, guide
+        self._weights, self._groups = weights, groups
+        self._seed, self._keep_rows = seed, keep_rows
+        units = np.arange(len(features))
+        if groups is not None:
+            units = np.unique(groups, return_inverse=True)[1]
+        fold = np.random.default_rng(seed).permutation(units.max() + 1)[units] % _FOLDS
+        self._folds = [fold == each for each in np.unique(fold)]
+        self._smoothers: list[Smoother] = []
+        self._taught: Floats | float = np.inf
+
+    def adapt(self, targets: Floats) -> None:
+        """Learn each fold's directions, unless the targets are much as they were."""
+        if np.abs(targets - self._taught).sum() / 2 > _STALE * len(targets):
+            self._taught, self._smoothers = targets, []
+            self._smoothers = [self._smoother(targets, ~out) for out in self._folds]
+
+    def held_out(self, targets: Floats) -> Floats:
+        outputs, scores = self._outputs(targets), np.empty(targets.shape)
+        for is_out in self._folds:
+            slopes, intercept = self._discriminants(outputs, targets, ~is_out)
+            scores[is_out] = outputs[is_out] @ slopes + intercept
+        return scores
+
+    def fit(self, targets: Floats) -> KernelRidge:
+        everyone = np.ones(len(targets), bool)
+        outputs = self._outputs(targets)
+        slopes, intercept = self._discriminants(outputs, targets, everyone)
+        model = self._smoother(targets, everyone).fit(targets)
+        return replace(
+            model,
+            coefficients=model.coefficients @ slopes,
+            intercept=model.intercept @ slopes + intercept,
+        )
+
+    def _outputs(self, targets: Floats) -> Floats:
+        outputs = np.empty(targets.shape, np.float32)
+        for is_out, smoother in zip(self._folds, self._smoothers, strict=True):
+            outputs[is_out] = smoother.held_out(targets)[is_out]
+        return outputs
+
+    def _smoother(self, targets: Floats, is_seen: Bools) -> Smoother:
+        """Learn directions from some rows' targets, twice over."""
+        shares = np.average(targets[is_seen], axis=0, weights=self._weights[is_seen])
+        # Rare classes get more say in the directions than their rows would give them.
+        seen = (
+            (targets - shares) * is_seen[:, None] / (shares + 0.1 / len(shares)) ** 0.5
+        )
+        smoother = self._guide
+        for rank in (_DRAFT_RANK, _RANK):
+            geometry = self._steepest(smoother.fit(seen))
+            smoother = make_basis(
+                self._features, geometry, rank, self._seed, keep_rows=self._keep_rows
+            ).smoother(_RIDGE, self._weights, self._groups)
+        return smoother
+
+    def _steepest(self, model: KernelRidge) -> Geometry:
+        """Return a geometry in which rows are as far apart as the model's outputs."""
+        slopes = model.sampled_slopes(self._features)
+        _, sizes, directions = randomized_svd(
+            slopes, min(_DIRECTIONS, slopes.shape[1]), n_iter=2, random_state=self._seed
+        )
+        projection = model.geometry.pull_back(directions.T * sizes / (sizes[0] + 1e-30))
+        geometry = Geometry("gaussian", np.ones(len(sizes)), projection=projection)
+        return geometry.sized(self._features, _WIDTH)
+
+    def _discriminants(
+        self, outputs: Floats, targets: Floats, is_seen: Bools
+    ) -> tuple[Floats, Floats]:
+        """Score outputs by their nearness to each class's mean output.
+
+        Ridge shrinks a rare class's output most, and lets a class between two others
+        be masked by them. A score is about 0 for the mean row and 1 for its class's.
+        """
+        weights, outputs = self._weights[is_seen], outputs[is_seen]
+        members = (targets[is_seen] * weights[:, None]).astype(np.float32)
+        counts, centre = members.sum(axis=0), weights @ outputs / weights.sum()
+        outputs = outputs - centre.astype(np.float32)
+        means = members.T @ outputs / (counts[:, None] + 1)
+        spread = (weights @ outputs**2 - counts @ means**2) / weights.sum()
+        # Leaving a row out tilts its output away from its class, which is no evidence.
+        means *= (means.diagonal() > 0)[:, None]
+        slopes = means.T / (spread + 0.02 * spread.mean() + 1e-9)[:, None]
+        lengths = np.einsum("kj,jk->k", means, slopes)
+        # Without a unit of its own, a class that is easy to tell would be ruled out
+        # too firmly in the rows that are not typical of it.
+        units = (lengths + 0.2 * lengths.mean()) / 1.2 + 1
+        intercept = ((units - 1 - lengths) / 2 - centre @ slopes) / units
+        return (slopes / units).astype(np.float32), intercept + counts / counts.sum()
