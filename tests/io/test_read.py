@@ -4,6 +4,7 @@ import pytest
 
 from alphacut import InputError, read_table
 from alphacut._errors import RowError
+from alphacut.preprocessing import TableEncoder
 
 STUDY = (
     "id,patient,kg,notes,y,gold\n"
@@ -148,3 +149,20 @@ def test_common_spellings_in_rankings_need_a_choice(read):
 def test_a_spreadsheets_error_is_no_ranked_label(read):
     with pytest.raises(InputError, match=r"line 3.*spreadsheet's error"):
         read("y\na>b\n#REF!\n", ranking="y")
+
+
+def test_options_typed_under_an_ascii_locale(read):
+    label, word = (t.encode().decode("ascii", "surrogateescape") for t in ("Äy", "kö"))
+    table = read("x,Äy\n1.5,a\nkö,kö\n2.5,b\n", label=label, missing=word)
+    assert table.labels.to_text() == ["a", "?", "b"]
+
+
+def test_frames_with_bins_periods_and_sparse_columns():
+    bins = pd.cut([1, 9, 9, 1], [0, 5, 10])
+    frame = pd.DataFrame({"bin": bins, "sparse": pd.arrays.SparseArray([0, 2.5, 0, 1])})
+    frame["month"] = pd.PeriodIndex(["1970-01", "1970-03"] * 2, freq="M")
+    table = read_table(frame.assign(y=bins), interval="y")
+    assert table.labels.to_text() == ["0..5", "5..10", "5..10", "0..5"]
+    expected = [[0, 0, 0], [1, 2.5, 2], [1, 0, 0], [0, 1, 2]]
+    for features in (table.features, frame):
+        assert TableEncoder().fit_transform(features).tolist() == expected

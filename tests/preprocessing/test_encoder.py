@@ -191,3 +191,8 @@ def test_every_hour_of_the_day_is_read(form):
     times = pd.date_range("1999-12-31 00:30", periods=48, freq="h")
     days = (times - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)
     np.testing.assert_allclose(encoded(times.strftime(form))[:, 0], days, rtol=1e-12)
+
+
+def test_pandas_intervals_are_categories():
+    bins = pd.IntervalIndex.from_breaks([0, 1, 2, 3]).repeat(2)
+    assert encoded(bins).tolist() == np.eye(3).repeat(2, axis=0).tolist()

@@ -168,7 +168,7 @@ def _rankings(sheet: Sheet, column: str, names: ClassCells) -> Rankings:
     if (listed_best_first := cells.str.startswith("[", na=False)).any():
         cells = cells.astype(object)
         cells[listed_best_first] = cells[listed_best_first].map(_as_list)
-    found = names.tidy_rankings(split_rankings(cells, ()))
+    found = names.tidy_rankings(split_rankings(cells))
     rankings = Rankings._of_mentions(found, names.classes or None, options.top_k)
     if n_lone := int((~rankings.is_labelled & cells.notna() & (cells != "?")).sum()):
         sheet.source.note(

@@ -9,6 +9,7 @@ from typing import Any
 from alphacut._errors import InputError, check_choice, suggest
 
 LABELS, COLUMNS, CLASSES, FILE = "Labels", "Columns", "Label cells", "File"
+_PATHS = ("ratings", "settled", "accuracy")
 _CHOICES = {
     "case": ("merge", "keep"),
     "rule": ("paper", "union"),
@@ -141,6 +142,8 @@ class ReadOptions:
             if name in _CHOICES:
                 check_choice(f"--{name}", value, _CHOICES[name])
             options[name] = _as_tuple(name, value) if defaults[name] == () else value
+            if name not in _PATHS:
+                options[name] = _as_typed(options[name])
         if not 0 <= options.get("noise", 0) <= 1:
             raise InputError(f"--noise is {options['noise']}; use a degree in [0, 1].")
         if options.get("classes") and options.get("order"):
@@ -175,6 +178,13 @@ def _as_tuple(option: str, value: Any) -> tuple[str, ...]:
         parts = (re.split(r"(?<!\d),|,(?!\d)", text) for text in values)
         values = [word.strip() for words in parts for word in words]
     return tuple(values)
+
+
+def _as_typed(value: Any) -> Any:
+    """Restore the UTF-8 that an ASCII locale hands over as escaped bytes."""
+    if isinstance(value, str):
+        return value.encode(errors="surrogateescape").decode(errors="replace")
+    return tuple(map(_as_typed, value)) if isinstance(value, tuple) else value
 
 
 def _texts(value: Any) -> list[str]:

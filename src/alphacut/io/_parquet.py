@@ -55,16 +55,23 @@ class FrameSource(Source):
         if frame.index.name is not None and frame.index.name not in frame.columns:
             frame = frame.reset_index()
         self.set_columns(frame.columns)
-        arrays = [
-            column_of(column.tolist())
-            if column.dtype == object
-            else _flat(pa.array(column))
-            for _, column in frame.items()
-        ]
+        arrays = [_arrow_column(column) for _, column in frame.items()]
         self._batch = Batch(pa.table(arrays, self.columns), np.arange(len(frame)))
 
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         yield self._batch
+
+
+def _arrow_column(column: pd.Series) -> Any:
+    if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(
+        column.cat.categories, pd.IntervalIndex
+    ):
+        column = column.cat.rename_categories(str)
+    if column.dtype == object or isinstance(
+        column.dtype, pd.SparseDtype | pd.IntervalDtype
+    ):
+        return column_of(column.to_numpy(object, na_value=None).tolist())
+    return _flat(pa.array(column))
 
 
 def _flat(column: Any) -> Any:

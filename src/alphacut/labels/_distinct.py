@@ -1,6 +1,5 @@
 """Reading a column of intervals or rankings once per distinct cell."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,6 @@ from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
 from alphacut.labels._names import cell_error
-
-
-def as_words(missing: object) -> list[object]:
-    """Accept one word for a missing value, several, or none."""
-    if isinstance(missing, Iterable) and not isinstance(missing, str):
-        return list(missing)
-    return [] if missing is None else [missing]
 
 
 def distinct_cells(cells: Any) -> tuple[Ints, list[Any]]:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -12,7 +11,7 @@ import pandas as pd
 from alphacut._errors import RowError, check_choice
 from alphacut._typing import Floats
 from alphacut.labels._distinct import distinct_cells
-from alphacut.labels._names import cell_error
+from alphacut.labels._names import blank_words, cell_error, spelled
 
 # Lower end, upper end, spread below and spread above.
 Trapezoid = tuple[float, float, float, float]
@@ -39,9 +38,9 @@ class Unreadable(Exception):
 class _Reader:
     """Reads the cells of one column, and remembers what they must agree on."""
 
-    def __init__(self, decimal: str | None, missing: Iterable[object]) -> None:
+    def __init__(self, decimal: str | None, missing: object) -> None:
         self.decimal = decimal
-        self.missing = {"", "?", *(str(word).strip().casefold() for word in missing)}
+        self.missing = blank_words(missing)
         self.unit: str | None = None
         self.point_is_decimal = decimal is not None
         self.doubtful: tuple[str, str] | None = None
@@ -63,7 +62,7 @@ class _Reader:
     def read(self, cell: object) -> Trapezoid:
         if isinstance(cell, str):
             return self.read_text(cell)
-        if str(cell) in self.missing:
+        if spelled(cell) in self.missing:
             return UNKNOWN
         if isinstance(cell, pd.Interval):
             cell = (cell.left, cell.right)
@@ -175,9 +174,7 @@ class _Reader:
             self.doubtful = cell, found[0]
 
 
-def read_intervals(
-    cells: Any, decimal: str | None, missing: Iterable[object]
-) -> Floats:
+def read_intervals(cells: Any, decimal: str | None, missing: object) -> Floats:
     """Return each cell's lower end, upper end and two spreads."""
     check_choice("decimal", decimal, (None, ".", ","))
     reader = _Reader(decimal, missing)

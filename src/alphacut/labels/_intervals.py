@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError
 from alphacut._typing import Bools, Floats, Ints
-from alphacut.labels._distinct import as_words
 from alphacut.labels._interval_notation import (
     read_intervals,
     write_interval,
@@ -93,7 +92,7 @@ class Intervals(LabelRows):
         if isinstance(getattr(cells, "dtype", None), pd.IntervalDtype):
             ends = pd.IntervalIndex(cells)
             return cls(ends.left, ends.right)
-        return cls(*read_intervals(cells, decimal, as_words(missing)).T)
+        return cls(*read_intervals(cells, decimal, missing).T)
 
     @property
     def lower(self) -> Floats:

@@ -85,6 +85,13 @@ def spelled(name: Any) -> str:
     return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
+def blank_words(missing: object) -> set[str]:
+    """Give the cells that say nothing, folded, with one or more of the user's words."""
+    is_several = isinstance(missing, Iterable) and not isinstance(missing, str)
+    words: Any = missing if is_several else [] if missing is None else [missing]
+    return {"", "?", *(spelled(word).casefold() for word in words)}
+
+
 def first_row(codes: Ints, code: int) -> int:
     """Return where a distinct value first occurs."""
     return int(np.argmax(codes == code))

@@ -8,7 +8,6 @@ gathered, and only then is each cell given its degrees.
 import itertools
 import re
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from scipy import sparse
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels._names import (
+    blank_words,
     cell_error,
     check_class_count,
     check_classes,
@@ -102,8 +102,7 @@ def write_cells(degrees: Floats, names: list[str]) -> list[str]:
 def _drop_blanks(
     codes: Ints, values: list[Any], missing: Iterable[str]
 ) -> tuple[Ints, list[Any]]:
-    words = [missing] if isinstance(missing, str | Real) else missing
-    blanks = {"", "?", *(spelled(word).casefold() for word in words)}
+    blanks = blank_words(missing)
     kept = np.array([spelled(value).casefold() not in blanks for value in values], bool)
     if kept.all():
         return codes, values

@@ -14,7 +14,7 @@ from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._limits import MAX_CLASSES, MAX_LABEL_CELLS, check_size
 from alphacut._typing import Floats, Ints
 from alphacut.labels._distinct import distinct_cells
-from alphacut.labels._names import cell_error, first_row
+from alphacut.labels._names import blank_words, cell_error, first_row
 
 _QUOTED_OR_BARE = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|([^>≻=]*))([>≻=]|\Z)')
 _OTHER_SEPARATORS = re.compile(r"[,;|<≺/\s]+")
@@ -51,10 +51,10 @@ class Mentions(NamedTuple):
         return self._replace(names=distinct.tolist(), name=recode[self.name])
 
 
-def split_rankings(cells: Any, missing: Iterable[object]) -> Mentions:
+def split_rankings(cells: Any, missing: object = None) -> Mentions:
     """Find the names in a column of text, or of lists with the best first."""
     codes, cells = distinct_cells(cells)
-    blanks = {"", "?", *(str(word).strip().casefold() for word in missing)}
+    blanks = blank_words(missing)
     texts: dict[int, str] = {}
     lists: dict[int, Sequence[Any]] = {}
     for code, cell in enumerate(cells):

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._typing import Array, Bools, Floats, Ints
-from alphacut.labels._distinct import as_words
 from alphacut.labels._ranking_notation import (
     Mentions,
     place_labels,
@@ -101,7 +100,7 @@ class Rankings(LabelRows):
         >>> Rankings.parse(["b>a"], labels=list("abcd"), top_k=True).to_text()
         ['b>a>c=d']
         """
-        found = split_rankings(cells, as_words(missing))
+        found = split_rankings(cells, missing)
         if labels is None:
             refuse_variants(found)
         return cls._of_mentions(found, labels, top_k)

@@ -86,7 +86,7 @@ class Ratings(ClassRows):
                 confidence = confidence[table.columns]
             confidence = confidence.to_numpy()[item, rater]
         try:
-            self._hold(
+            ratings = self._of_positions(
                 (item, table.index.to_numpy(copy=True)),
                 (rater, name_array(table.columns)),
                 table.to_numpy()[item, rater],
@@ -96,6 +96,7 @@ class Ratings(ClassRows):
         except RowError as error:
             row, column = item[error.row], table.columns[rater[error.row]]
             raise RowError(row, error.problem, column) from None
+        self._freeze(**vars(ratings))
 
     @classmethod
     def from_long(
@@ -134,19 +135,15 @@ class Ratings(ClassRows):
         )
 
     @classmethod
-    def _of_positions(cls, *answers: Any) -> Self:
-        """Take the arguments of `_hold`."""
-        return object.__new__(cls)._hold(*answers)
-
-    def _hold(
-        self,
+    def _of_positions(
+        cls,
         items: tuple[Ints, Array],
         raters: tuple[Ints, Array],
         label: Any,
         confidence: Any,
         notation: dict[str, Any],
     ) -> Self:
-        """Keep the answers; `items` and `raters` are their positions, and names."""
+        """Take an answer a row; `items` and `raters` are their positions, and names."""
         read = read_cells(label, **notation)
         sure = None if confidence is None else _check_confidence(confidence)
         check_class_count(len(items[1]), len(read.classes))
@@ -163,7 +160,7 @@ class Ratings(ClassRows):
         answer = read.codes[given].astype(np.int32)
         if sure is not None or (read.confidence < 1).any():
             sure = read.confidence[answer] * (1 if sure is None else sure[given])
-        return self._freeze(
+        return object.__new__(cls)._freeze(
             items=items[1],
             raters=raters[1],
             classes=read.classes,

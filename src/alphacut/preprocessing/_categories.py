@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from alphacut._typing import Floats
 from alphacut.preprocessing._cells import (
@@ -95,15 +94,17 @@ class Levels:
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
             column = column.map(cell_text)
         codes, distinct = column.array.factorize()
-        names = [cell_text(name) or "" for name in np.asarray(distinct, object)]
         known = self._positions
-        if strangers := [name for name in names if name not in known]:
-            tidied = as_text(pa.array(strangers, pa.string())).to_pylist()
-            known = known | {
-                name: known.get(tidy, known.get(_loose(tidy), -1)) if tidy else -1
-                for name, tidy in zip(strangers, tidied, strict=True)
-            }
-        levels = np.array([*(known[name] for name in names), -1])[codes]
+        names = map(cell_text, np.asarray(distinct, object))
+        positions = np.array([*(known.get(name or "", -1) for name in names), -1])
+        # Tidying costs more than all the rest, and most names need none.
+        if len(strangers := np.flatnonzero(positions[:-1] < 0)):
+            tidied = as_text(pd.Series(distinct.take(strangers))).to_pylist()
+            positions[strangers] = [
+                known.get(name, known.get(_loose(name), -1)) if name else -1
+                for name in tidied
+            ]
+        levels = positions[codes]
         rows = np.flatnonzero((levels >= 0) & (levels < self.indicators))
         out[rows, levels[rows]] = 1
         if self.indicators < len(self.names):

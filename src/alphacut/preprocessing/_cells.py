@@ -92,13 +92,19 @@ def _encoded(column: Any) -> Coded:
 def _as_arrow(column: Any) -> Any:
     if isinstance(column, pd.Series | np.ndarray):
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            return pa.array(map(cell_text, column.tolist()), pa.large_string())
+            return _written(column.tolist())
         if isinstance(column.dtype, pd.CategoricalDtype):
-            names = _as_arrow(column.cat.categories.to_series())
+            names = _as_arrow(column.cat.categories.to_numpy(object))
             return names.take(pa.array(column.array.codes, mask=column.array.isna()))
         column = pa.array(column, from_pandas=True)
+    if isinstance(column.type, pa.BaseExtensionType):
+        return _written(column.to_pylist())
     is_coded = pa.types.is_dictionary(column.type)
     return column.cast(column.type.value_type) if is_coded else column
+
+
+def _written(values: list[Any]) -> Text:
+    return pa.array(map(cell_text, values), pa.large_string())
 
 
 def as_text(column: Any) -> Text:
@@ -109,7 +115,7 @@ def as_text(column: Any) -> Text:
         with suppress(pa.ArrowInvalid):
             column = column.cast(pa.int64())
     if column.type not in STRINGS and not pa.types.is_integer(column.type):
-        column = pa.array(map(cell_text, column.to_pylist()), pa.large_string())
+        column = _written(column.to_pylist())
     cells = column.cast(pa.large_string())
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
