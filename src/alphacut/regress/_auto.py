@@ -137,12 +137,7 @@ class AutoRegressor(IntervalRegressor):
                 for member in family(task):
                     found.append(member)
                     advance()
-            # A flexible model would pass a row's label into its neighbours' values,
-            # and so back into the forest's held-out prediction of that row.
-            linear = [held_out for member, held_out in found if member.kind == "linear"]
-            _, mean, noise = blend(task, linear)
-            values = observe(task.y, mean, noise).mean
-            found.append(forest_member(task, values, self.n_jobs))
+            found.append(forest_member(task, self.n_jobs))
         shares, mean, self._noise = blend(task, [held_out for _, held_out in found])
         self._members = [
             replace(member, weight=float(share))

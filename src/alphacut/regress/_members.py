@@ -154,24 +154,32 @@ def _relevance(model: KernelRidge, features: Floats) -> Floats:
     return (moves / (moves.mean() + 1e-300) + 1e-3) ** 0.4
 
 
-def forest_member(
-    task: Task, values: Floats, n_jobs: int | None
-) -> tuple[Member, Floats]:
-    """Return extra-trees on values that lie inside the intervals."""
+def forest_member(task: Task, n_jobs: int | None) -> tuple[Member, Floats]:
+    """Return a forest on each label's mean value, stretched to fit the labels best.
+
+    Another model's guess at those values would pass a row's label to its neighbours,
+    and so back into the forest's held-out prediction of that row.
+    """
     features = task.views["given"]
     # Larger leaves on long tables bound the model's size.
-    leaf = 2 + len(values) // 50_000
+    leaf = 3 + len(task.y) // 50_000
     forest = grow_regressor(
         bin_features(features, n_jobs),
-        values,
-        ForestSettings(100, 0.5, min_samples_leaf=leaf, random_thresholds=True),
+        observe(task.y, np.zeros(len(task.y)), 1.0).mean,
+        ForestSettings(100, 0.5, min_samples_leaf=leaf),
         sample_weight=task.weights,
         groups=task.groups,
         random_state=task.seed,
         n_jobs=n_jobs,
     )
-    held_out = forest.predict(features, out_of_bag=True, n_jobs=n_jobs)
-    return Member(forest, "given"), np.nan_to_num(held_out)
+    held_out = np.nan_to_num(forest.predict(features, out_of_bag=True, n_jobs=n_jobs))
+    # Averaging over trees, and over an open label's values, both draw predictions in.
+    line = fit_censored(held_out[:, None], task.y, task.weights)
+    stretch = np.clip(line.slopes[0], 0.5, 2)
+    shift = line.intercept + (line.slopes[0] - stretch) * held_out.mean()
+    trees = forest.trees._replace(values=stretch * forest.trees.values + shift)
+    forest = replace(forest, trees=trees, in_bag=None)
+    return Member(forest, "given"), stretch * held_out + shift
 
 
 def blend(task: Task, held_out: list[Floats]) -> tuple[Floats, Floats, float]:

@@ -10,12 +10,12 @@ from sklearn.utils import check_random_state
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
 from alphacut.engines._censored_linear import fit_censored
-from alphacut.engines._censored_normal import draw, observe
+from alphacut.engines._censored_normal import draw
 from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
 from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._members import Task, blend, forest_member
-from alphacut.regress._reading import choose_reading, search_rows
+from alphacut.regress._reading import Reading, choose_reading, search_rows
 from alphacut.regress._views import Views, dense_if_small
 
 # The linear model of the tails reads the columns that a forest finds most useful.
@@ -127,9 +127,8 @@ class RRLRegressor(IntervalRegressor):
         """Return a function that draws values for the open rows' cuts."""
         task = Task({"given": features}, y, weights, None, random.randint(2**31))
         if features.shape[1] > _MOST_TAIL_COLUMNS:
-            location, scale = y.location_and_scale(weights)
-            rough = observe(y, np.full(len(y), location), scale**2).mean
-            forest: Any = forest_member(task, rough, self.n_jobs)[0].model
+            plain = replace(task, y=Reading().apply(y, weights)[1])
+            forest: Any = forest_member(plain, self.n_jobs)[0].model
             useful = np.argsort(-forest.importances, kind="stable")[:_MOST_TAIL_COLUMNS]
             features = features[:, useful]
         features = dense_if_small(features)
@@ -138,10 +137,8 @@ class RRLRegressor(IntervalRegressor):
         reading = choose_reading([design[rows]], y[rows], weights[rows])
         warp, labels = reading.apply(y, weights)
         task = replace(task, y=labels)
-        linear = fit_censored(design, labels, weights)
-        values = observe(labels, linear.held_out, linear.noise).mean
-        out_of_bag = forest_member(task, values, self.n_jobs)[1]
-        _, mean, noise = blend(task, [linear.held_out, out_of_bag])
+        linear = fit_censored(design, labels, weights).held_out
+        _, mean, noise = blend(task, [linear, forest_member(task, self.n_jobs)[1]])
         mean = mean[~y.is_bounded]
 
         def draw_tails(lower: Floats, upper: Floats, level: Floats) -> Floats:
