@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse
-from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
+import alphacut
 from alphacut import FuzzyLabels, GRMLinearClassifier, InputError
+from alphacut.datasets import random_candidates
 from alphacut.losses import fuzzy_loss, precise_losses
 
 
@@ -66,6 +68,14 @@ def test_hinge_reaches_the_optimum_of_an_svm(load, svm):
     assert confidence == pytest.approx(ours.score(X, y), abs=0.05)
 
 
+def test_hinge_reaches_the_optimum_among_many_classes():
+    X, y = make_blobs(240, 8, centers=60, cluster_std=3, random_state=0)
+    X = scale(X)
+    ours = GRMLinearClassifier("hinge").fit(X, y)
+    svm = LinearSVC(multi_class="crammer_singer", tol=1e-3, max_iter=10**5).fit(X, y)
+    assert reached(ours, X, y, "hinge") < 1.002 * reached(svm, X, y, "hinge")
+
+
 def test_squared_loss_is_ridge_regression():
     X, y = scaled(load_wine)
     ours = GRMLinearClassifier("squared").fit(X, y)
@@ -103,6 +113,29 @@ def test_sparse_features_give_the_same_model(loss):
     expected = model.fit(X, y).predict_proba(X)
     X = sparse.csr_array(X)
     assert_allclose(model.fit(X, y).predict_proba(X), expected, atol=0.005)
+
+
+def test_more_features_than_rows_give_logistic_regression():
+    rng = np.random.default_rng(0)
+    X, y = scale(rng.normal(size=(30, 80))), np.arange(30) % 3
+    X[1] = X[4]
+    ours = GRMLinearClassifier(standardize=False).fit(X, y)
+    theirs = LogisticRegression(tol=1e-10).fit(X, y)
+    assert_allclose(ours.coef_, theirs.coef_, atol=0.002)
+
+
+@pytest.mark.parametrize("name", ["GRMLinearClassifier", "PseudoLabelClassifier"])
+def test_a_wide_model_does_not_learn_wrong_candidates_by_heart(name):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=900)
+    X = rng.normal(size=(900, 150)) + rng.normal(0, 0.25, (4, 150))[truth]
+    y = random_candidates(truth[:300], 0.4, random_state=0)
+    model = getattr(alphacut, name)()
+    if name == "PseudoLabelClassifier":
+        model.set_params(random_state=0)
+    supervised = LogisticRegression().fit(X[:300], truth[:300])
+    best = supervised.score(X[300:], truth[300:])
+    assert model.fit(X[:300], y).score(X[300:], truth[300:]) > best - 0.15
 
 
 def test_ordered_labels_get_the_ordinal_loss():

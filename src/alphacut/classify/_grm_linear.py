@@ -26,8 +26,8 @@ class GRMLinearClassifier(ScaledClassifier):
     coefficients, so on precise labels this is scikit-learn's `LogisticRegression`, or
     its `LinearSVC` with Crammer and Singer's hinge.
 
-    The optimistic loss is not convex: the solver starts at the optimum of the average
-    loss (the log loss's, for the hinge) and finds a local minimum from there.
+    The optimistic loss is not convex: the solver starts from the average loss (the log
+    loss, for the hinge) under a stronger penalty, and finds a local minimum from there.
     Unlabelled rows together weigh at most as much as the labelled ones.
 
     Parameters

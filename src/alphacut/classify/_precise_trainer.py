@@ -14,6 +14,8 @@ from alphacut.engines._linear import LinearModel, fit_linear
 from alphacut.losses._arrays import softmax
 
 LEFT_OUT = -1
+# A fold's fit is stopped early, which also keeps it from learning wrong guesses.
+_DRAFT: dict[str, Any] = {"tol": 5e-2, "max_iter": 7, "warns": False}
 
 
 @dataclass
@@ -86,7 +88,7 @@ class PreciseTrainer:
                 "and class weights, or use another estimator."
             )
 
-    def fit(self, guesses: Ints) -> PreciseModel:
+    def fit(self, guesses: Ints, is_draft: bool = False) -> PreciseModel:
         """Fit to the rows that are not `LEFT_OUT`."""
         rows = np.flatnonzero(guesses != LEFT_OUT)
         seen, codes = np.unique(guesses[rows], return_inverse=True)
@@ -97,7 +99,8 @@ class PreciseTrainer:
             fitted = None
         elif self._estimator is None:
             one_hot = (codes[:, None] == np.arange(len(seen))).astype(float)
-            fitted = fit_linear(features, one_hot, weights, tol=1e-2)[0]
+            options = _DRAFT if is_draft else {"tol": 1e-2}
+            fitted = fit_linear(features, one_hot, weights, **options)[0]
         else:
             options = {"sample_weight": weights} if self._weighted else {}
             fitted = self._seeded_copy().fit(features, codes, **options)
@@ -116,7 +119,8 @@ class PreciseTrainer:
         for fold in range(min(n_folds, len(guesses))):
             held, others = order[fold::n_folds], guesses.copy()
             others[held] = LEFT_OUT
-            predicted[held] = self.fit(others).predict_proba(self._features[held])
+            model = self.fit(others, is_draft=True)
+            predicted[held] = model.predict_proba(self._features[held])
         return None, predicted
 
     def _seeded_copy(self) -> Any:

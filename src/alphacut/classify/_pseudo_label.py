@@ -23,7 +23,11 @@ Criterion = str | Callable[[Floats, Floats], Bools]
 CRITERIA = ["confidence", "margin", "agreement", "top"]
 
 _SETTLED = 0.02
+# Rounds in which the score may fail to gain this share of the labelled rows.
+_PATIENCE, _GAIN = 2, 0.002
 _LEAST_ROWS_FOR_FOLDS = 30
+# With so many rows for each feature, a linear model cannot learn them by heart.
+_ROWS_A_FEATURE = 100
 
 
 class PseudoLabelClassifier(ScaledClassifier):
@@ -49,12 +53,13 @@ default="confidence"
         one Boolean a row.
     threshold : float, default=0.5
     n_rounds : int, default=10
-        Most fits; the loop ends sooner once the pseudo-labels settle. The model whose
-        predictions are the most possible under the labels is kept.
+        Most rounds. The one whose predictions are the most possible under the labels
+        is kept, and the loop ends once that stops improving or the pseudo-labels
+        settle.
     n_folds : int, optional
         Predict each row from a model fitted to the other folds, since a flexible model
-        only repeats its own pseudo-labels. By default 3 for your own estimator, and 1
-        (no folds) for logistic regression.
+        only repeats its own pseudo-labels. By default 3, or 1 (no folds) for logistic
+        regression with at least 100 labelled rows for each feature.
     standardize : bool, default=True
         Scale the features to unit variance.
     class_weight : dict or "balanced", optional
@@ -115,10 +120,8 @@ default="confidence"
         own_work = features.size * len(self.classes_)
         with threads_for(own_work if self.estimator is None else np.inf):
             if labels.is_precise.all():
-                self.model_, self.n_rounds_ = (
-                    trainer.fit(labels.degrees.argmax(axis=1)),
-                    1,
-                )
+                self.n_rounds_ = 1
+                self.model_ = trainer.fit(labels.degrees.argmax(axis=1))
             else:
                 self.model_ = self._refine(trainer, labels, weights, rng)
         return self
@@ -130,13 +133,14 @@ default="confidence"
         weights: Floats,
         rng: np.random.Generator,
     ) -> PreciseModel:
-        n_folds = self.n_folds or (1 if self.estimator is None else 3)
         labelled, degrees = labels.is_labelled, labels.degrees
-        if labelled.sum() < _LEAST_ROWS_FOR_FOLDS:
-            n_folds = 1
+        n_folds = self._count_folds(labelled.sum())
         prior = labels.to_probabilities()
         guesses = np.where(labelled, _draw(prior, rng), LEFT_OUT)
         settled, best_score = np.full(len(labels), LEFT_OUT), -np.inf
+        # "top" includes few rows at first, so its early rounds need not gain.
+        patience = self.n_rounds if self.criterion == "top" else _PATIENCE
+        n_idle, least_gain = 0, _GAIN * weights[labelled].sum()
         with progress("Refining pseudo-labels", self.n_rounds) as advance:
             for index in range(self.n_rounds):
                 self.n_rounds_ = index + 1
@@ -144,21 +148,27 @@ default="confidence"
                 score = (
                     weights @ degrees[np.arange(len(labels)), predicted.argmax(axis=1)]
                 )
+                n_idle = 0 if score > best_score + least_gain else n_idle + 1
                 if score >= best_score:
                     best_score, best_model, best_guesses = score, model, guesses
                 shares = floored(predicted) * prior
                 shares /= shares.sum(axis=1, keepdims=True)
                 included = self._included(predicted, degrees, shares)
-                before, settled = (
-                    settled,
-                    np.where(included, shares.argmax(1), LEFT_OUT),
-                )
+                before = settled
+                settled = np.where(included, shares.argmax(axis=1), LEFT_OUT)
                 drawn = np.where(labelled, _draw(shares, rng), LEFT_OUT)
                 guesses = np.where(included, settled, drawn)
                 advance()
-                if index and np.mean(settled != before) < _SETTLED:
+                is_settled = index and np.mean(settled != before) < _SETTLED
+                if is_settled or n_idle == patience:
                     break
         return best_model or trainer.fit(best_guesses)
+
+    def _count_folds(self, n_labelled: int) -> int:
+        if n_labelled < _LEAST_ROWS_FOR_FOLDS:
+            return 1
+        is_roomy = n_labelled >= _ROWS_A_FEATURE * self._n_encoded
+        return self.n_folds or (1 if self.estimator is None and is_roomy else 3)
 
     def _included(self, predicted: Floats, degrees: Floats, shares: Floats) -> Bools:
         if callable(self.criterion):
@@ -176,9 +186,8 @@ default="confidence"
             for label in np.unique(pseudo_labels):
                 bars[label] = np.quantile(first[pseudo_labels == label], left_out)
             return first >= bars[pseudo_labels]
-        return (
-            first - second if self.criterion == "margin" else first
-        ) >= self.threshold
+        lead = first - second if self.criterion == "margin" else first
+        return lead >= self.threshold
 
     @property
     def estimator_(self) -> Any:

@@ -9,8 +9,8 @@ from alphacut._jit import kernel
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12))
 _TAYLOR_SINGLE = tuple(map(np.float32, _TAYLOR))
 _LOG_2 = math.log(2)
-# Smaller results would be denormal in single precision, which is slow.
-_LOWEST = -60.0
+# Products of smaller results would be denormal, which slows some processors 100-fold.
+_LOWEST, _LOWEST_SINGLE = -60.0, -30.0
 
 
 @kernel(fastmath={"contract", "nsz", "nnan"})
@@ -31,8 +31,8 @@ def exp(x: float) -> float:
 
 @kernel(fastmath={"contract", "nsz", "nnan"})
 def exp_single(x: float) -> float:
-    """Do as `exp` in single precision, twice as many values at a time, up to 80."""
-    x = max(np.float32(x), np.float32(_LOWEST))
+    """Return exp(max(x, -30)) to 6 digits, for x up to 80, in half the time."""
+    x = max(np.float32(x), np.float32(_LOWEST_SINGLE))
     twos = np.rint(x * np.float32(1 / _LOG_2))
     r, c = x - twos * np.float32(_LOG_2), _TAYLOR_SINGLE
     square = r * r

@@ -13,6 +13,7 @@ from scipy import sparse
 from alphacut._jit import kernel
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
+from alphacut.engines._row_span import squared_norms
 from alphacut.labels._transforms import to_probabilities
 from alphacut.losses._cut_weights import host_cut_weights
 from alphacut.losses._precise import hinge_loss
@@ -20,6 +21,8 @@ from alphacut.losses._precise import hinge_loss
 _VISITS_A_ROW = 8
 _WORK_AT_ONCE = 2**26
 _HASTE = 5
+# Classes that a sweep considers for a row, beyond the most that any row uses.
+_SPARE_CLASSES = 6
 
 
 def solve_hinge(
@@ -35,17 +38,17 @@ def solve_hinge(
     Returns classes × (features + 1) coefficients, the number of sweeps, and whether
     they brought the relative duality gap below `tol`.
     """
-    dual = _Dual(features, to_probabilities(degrees))
     vague = np.flatnonzero((degrees.sum(axis=1) > 1) & (start is not None))
-    degrees = degrees[vague]
+    class_weights = to_probabilities(degrees)
     if start is not None:
-        dual.class_weights[vague] = host_cut_weights(-start[vague], degrees, "min")
+        class_weights[vague] = host_cut_weights(-start[vague], degrees[vague], "min")
+    dual = _Dual(features, degrees, class_weights)
     with progress("Fitting the linear model", None) as advance:
         for n_sweeps in range(1, max_iter + 1):
             gap, gain = dual.sweep(costs), 0.0
             if vague.size:
                 losses, held = dual.losses[vague], dual.class_weights[vague]
-                best = host_cut_weights(losses, degrees, "min")
+                best = host_cut_weights(losses, dual.degrees[vague], "min")
                 gain = (costs[vague] @ ((held - best) * losses)).sum() / dual.objective
                 # Weights chosen from a fit that is far off can go round in circles.
                 if gap < _HASTE * gain:
@@ -57,44 +60,66 @@ def solve_hinge(
 
 
 class _Dual:
-    """The dual variables, and the coefficients that they give."""
+    """The dual variables, and the coefficients that they give.
 
-    def __init__(self, features: Any, class_weights: Floats) -> None:
+    Of many classes, a row holds only its rivals: its candidates, those that it pushes
+    against, and the highest of the rest. The others cannot change its loss.
+    """
+
+    def __init__(self, features: Any, degrees: Floats, class_weights: Floats) -> None:
         n_rows, n_features = features.shape
-        self._features, self.class_weights = (
-            features,
-            np.ascontiguousarray(class_weights),
-        )
+        self._features, self.degrees = features, degrees
+        self.class_weights = np.ascontiguousarray(class_weights)
         if sparse.issparse(features):
             values, columns, starts = features.data, features.indices, features.indptr
-            self._norms = 1 + features.power(2) @ np.ones(n_features)
         else:
             values, columns = features.ravel(), np.empty(0)
             starts = np.arange(n_rows + 1) * n_features
-            self._norms = 1 + np.einsum("ij,ij->i", features, features)
+        self._norms = 1 + squared_norms(features)
         self._matrix = values, columns.astype(np.uint32), starts.astype(np.uint64)
         self._duals = np.zeros(class_weights.shape)
         self.coef = np.zeros((class_weights.shape[1], n_features + 1))
-        work = (len(values) + 20 * n_rows) * class_weights.shape[1]
-        self._n_blocks = 1 + work // _WORK_AT_ONCE
+        self._rivals = np.tile(np.arange(len(self.coef)), (n_rows, 1))
         self._rng = np.random.default_rng(0)
+
+    def _choose_rivals(self, scores: Floats) -> Floats:
+        """Renew the rivals, and return their scores."""
+        is_used = (self._duals != 0) | (self.degrees > 0)
+        width = _SPARE_CLASSES + np.count_nonzero(is_used, axis=1).max()
+        if is_used.shape[1] == len(self.coef) < 2 * width:
+            return scores
+        rows, places = np.nonzero(is_used)
+        classes, priority = self._rivals[rows, places], np.negative(scores, order="C")
+        priority[rows, classes] = -np.inf
+        nearest = np.argpartition(priority, min(width, len(self.coef) - 1), axis=1)
+        self._rivals = np.sort(nearest[:, :width], axis=1)
+        moved = rows, (self._rivals[rows] == classes[:, None]).argmax(axis=1)
+        held = self._duals, self.class_weights, self.degrees
+        renewed = np.zeros((3, *self._rivals.shape))
+        for old, new in zip(held, renewed, strict=True):
+            new[moved] = old[rows, places]
+        self._duals, self.class_weights, self.degrees = renewed
+        return np.take_along_axis(scores, self._rivals, axis=1)
 
     def sweep(self, costs: Floats) -> float:
         """Improve every row, and return the duality gap over the objective."""
-        for block in range(self._n_blocks):
-            rows = np.arange(block, len(costs), self._n_blocks)
+        work = (len(self._matrix[0]) + 20 * len(costs)) * self._rivals.shape[1]
+        n_blocks = 1 + work // _WORK_AT_ONCE
+        for block in range(n_blocks):
             _ascend(
                 *self._matrix,
                 self._norms,
                 costs,
+                self._rivals,
                 self.class_weights,
                 self._duals,
                 self.coef,
-                rows,
+                np.arange(block, len(costs), n_blocks),
                 self._rng.integers(2**62),
             )
-        outputs = self.coef[:, :-1] @ self._features.T + self.coef[:, -1:]
-        self.losses = hinge_loss(outputs.T)[0]
+        scores = self._features @ self.coef[:, :-1].T
+        scores += self.coef[:, -1]
+        self.losses = hinge_loss(np.asfortranarray(self._choose_rivals(scores)))[0]
         penalty = np.vdot(self.coef, self.coef) / 2
         self.objective = (costs @ (self.class_weights * self.losses)).sum() + penalty
         overlap = np.maximum(self._duals + 2 * self.class_weights - 1, 0)
@@ -109,6 +134,7 @@ def _ascend(
     starts: Ints,
     norms: Floats,
     costs: Floats,
+    rivals: Ints,
     class_weights: Floats,
     duals: Floats,
     coef: Floats,
@@ -117,9 +143,10 @@ def _ascend(
 ) -> None:
     """Visit the rows in random order, then again those that moved, and so on.
 
-    The matrix is in CSR form; dense rows have no `columns`.
+    The matrix is in CSR form; dense rows have no `columns`. The columns of
+    `class_weights` and `duals` are each row's `rivals`.
     """
-    n_classes, last = len(coef), coef.shape[1] - 1
+    n_classes, last = rivals.shape[1], coef.shape[1] - 1
     target = np.empty(n_classes)
     state, n_moving, visits_left = np.uint64(seed), len(rows), _VISITS_A_ROW * len(rows)
     while n_moving and visits_left > 0:
@@ -132,13 +159,16 @@ def _ascend(
             start, length = starts[row], starts[row + 1] - starts[row]
             stride = 1 / (costs[row] * norms[row])
             for k in range(n_classes):
-                score = coef[k, last]
+                own = np.uint64(rivals[row, k])
+                score = coef[own, last]
                 if len(columns):
                     for entry in range(length):
-                        score += coef[k, columns[start + entry]] * values[start + entry]
+                        score += (
+                            coef[own, columns[start + entry]] * values[start + entry]
+                        )
                 else:
                     for entry in range(length):
-                        score += coef[k, entry] * values[start + entry]
+                        score += coef[own, entry] * values[start + entry]
                 target[k] = class_weights[row, k] + duals[row, k] + stride * score
             _settle(target, class_weights, row, stride)
             moved = False
@@ -149,13 +179,16 @@ def _ascend(
                 moved = True
                 duals[row, k] += step
                 step *= costs[row]
-                coef[k, last] -= step
+                own = np.uint64(rivals[row, k])
+                coef[own, last] -= step
                 if len(columns):
                     for entry in range(length):
-                        coef[k, columns[start + entry]] -= step * values[start + entry]
+                        coef[own, columns[start + entry]] -= (
+                            step * values[start + entry]
+                        )
                 else:
                     for entry in range(length):
-                        coef[k, entry] -= step * values[start + entry]
+                        coef[own, entry] -= step * values[start + entry]
             if moved:
                 rows[n_moved] = row
                 n_moved += 1

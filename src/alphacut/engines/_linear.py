@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import linalg, optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from alphacut._errors import InputError
@@ -13,10 +13,12 @@ from alphacut._limits import check_size
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
+from alphacut.engines._cross_entropy import cross_entropy
 from alphacut.engines._hinge_dual import solve_hinge
+from alphacut.engines._row_span import RowSpan, squared_norms
 from alphacut.labels._transforms import to_probabilities
 from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
-from alphacut.losses._precise import PRECISE_LOSSES, PreciseLoss
+from alphacut.losses._precise import PRECISE_LOSSES
 
 _MAX_COEFFICIENTS = 20_000_000
 _MAX_WHITENED_FEATURES = 1000
@@ -73,6 +75,7 @@ def fit_linear(
     C: float = 1.0,
     max_iter: int = 1000,
     tol: float = 1e-3,
+    warns: bool = True,
 ) -> tuple[LinearModel, int]:
     """Return the model, and the iterations that it took.
 
@@ -89,20 +92,19 @@ def fit_linear(
     )
     if np.count_nonzero(degrees) == len(degrees):
         aggregate = "mean"
+    span, n_rows = None, len(degrees)
+    is_wide = n_rows < min(features.shape[1], _MAX_WHITENED_FEATURES)
+    if is_wide and not sparse.issparse(features) and features.any():
+        span = RowSpan(features)
+        features = span.coordinates
     by_duality = loss == "hinge" and optimism(aggregate) in (None, 1)
     start, n_first = None, 0
     if aggregate != "mean" or not by_duality:
         objective = _Objective(features, degrees, weights, C)
     if aggregate != "mean":
         # The average hinge is often lowest at 0, which says nothing about the classes.
-        # An unlabelled row would pull all scores together.
-        start, n_first, _ = objective.minimize(
-            "log" if loss == "hinge" else loss,
-            "mean",
-            max_iter,
-            _SLACK * tol,
-            counted=degrees.min(axis=1) < 1,
-        )
+        first_loss = "log" if loss == "hinge" else loss
+        start, n_first = objective.start(first_loss, max_iter, _SLACK * tol)
     if by_duality:
         # With two classes, the one output is the difference of two opposite ones.
         costs = C * weights / (2 if degrees.shape[1] == 2 else 1)
@@ -114,13 +116,15 @@ def fit_linear(
         model = LinearModel(coef[:, :-1].copy(), coef[:, -1].copy())
     else:
         model, n_iter, converged = objective.minimize(loss, aggregate, max_iter, tol)
-    if not converged:
+    if warns and not converged:
         warnings.warn(
             f"The linear model did not converge in max_iter={max_iter} iterations. "
             "Raise max_iter, or lower C.",
             ConvergenceWarning,
             stacklevel=3,
         )
+    if span is not None:
+        model.coef = span.expand(model.coef)
     return model, n_first + n_iter
 
 
@@ -128,44 +132,56 @@ class _Objective:
     """The objective and its gradient, in coordinates that whiten the features."""
 
     def __init__(
-        self,
-        features: Any,
-        degrees: Floats,
-        weights: Floats,
-        C: float,
+        self, features: Any, degrees: Floats, weights: Floats, C: float
     ) -> None:
-        self._features = features
+        self._features, self._transposed = features, features.T
         self._shares = weights / weights.sum()
         self._penalty = 1 / (C * weights.sum())
         self._floor = 0.01 / weights.sum()
         self._mean = self._shares @ features
-        self._basis = None
-        if not sparse.issparse(features) and len(self._mean) <= _MAX_WHITENED_FEATURES:
-            self._basis = self._whitening()
-        self._class_weights = np.array(degrees, order="F")
-        self._vague = np.flatnonzero(self._class_weights.sum(axis=1) > 1)
-        self._degrees = degrees[self._vague]
-        self._class_weights[self._vague] = to_probabilities(self._degrees)
+        self._is_labelled = degrees.min(axis=1) < 1
+        self._n_labelled = weights[self._is_labelled].sum()
+        self._average = to_probabilities(degrees) * self._shares[:, None]
+        # Eq. 22 looks only at the candidates, which may be few of many classes.
+        counts = np.count_nonzero(degrees, axis=1)
+        self._vague = np.flatnonzero(counts > 1)[:, None]
+        order = np.argsort(degrees[self._vague[:, 0]] == 0, axis=1, stable=True)
+        self._cells = order[:, : counts.max()] + degrees.shape[1] * self._vague
+        self._degrees = degrees.take(self._cells)
         n_outputs = 1 if degrees.shape[1] == 2 else degrees.shape[1]
+        self._basis: Floats | None = None
         self._flat = np.zeros(n_outputs * (len(self._mean) + 1))
 
-    def minimize(
-        self,
-        loss: str,
-        aggregate: Aggregate,
-        max_iter: int,
-        tol: float,
-        counted: Any = True,
-    ) -> tuple[LinearModel, int, bool]:
-        """Go on from the last result with L-BFGS, over the `counted` rows.
+    def start(self, loss: str, max_iter: int, tol: float) -> tuple[LinearModel, int]:
+        """Minimise the average loss, under a penalty that grows with the features.
 
-        Returns the model, the number of iterations, and whether they were enough.
+        With a weaker one, a wide model would learn each row's wrong candidates by
+        heart. Unlabelled rows would pull all scores together, and are left out.
         """
+        squares = squared_norms(self._features) @ self._shares
+        spread = squares - self._mean @ self._mean
+        penalty = max(self._penalty, spread / self._n_labelled)
+        targets = self._average * self._is_labelled[:, None]
+        return self._solve((loss, "mean", targets, penalty), max_iter, tol)[:2]
+
+    def minimize(
+        self, loss: str, aggregate: Aggregate, max_iter: int, tol: float
+    ) -> tuple[LinearModel, int, bool]:
+        """Go on from the start; also return the iterations, and if they were enough."""
+        problem = loss, aggregate, self._average.copy(), self._penalty
+        return self._solve(problem, max_iter, tol)
+
+    def _solve(
+        self, problem: tuple[str, Aggregate, Floats, float], max_iter: int, tol: float
+    ) -> tuple[LinearModel, int, bool]:
+        is_dense = not sparse.issparse(self._features)
+        if is_dense and len(self._mean) <= _MAX_WHITENED_FEATURES:
+            self._whiten(problem[-1])
         with progress("Fitting the linear model", None) as advance:
             result = optimize.minimize(
                 self._evaluate,
                 self._flat,
-                args=(PRECISE_LOSSES[loss], aggregate, self._shares * counted),
+                args=problem,
                 jac=True,
                 method="L-BFGS-B",
                 callback=lambda _: advance(),
@@ -182,15 +198,17 @@ class _Objective:
         self._flat = result.x
         return self._model(result.x), result.nit, result.status != 1
 
-    def _whitening(self) -> Floats:
-        """Return a basis in which correlated features no longer slow L-BFGS down."""
+    def _whiten(self, penalty: float) -> None:
+        """Change to a basis in which correlated features do not slow L-BFGS down."""
         step = -(-len(self._shares) // _WHITENING_ROWS)
         sample = self._features[::step] - self._mean
         sample *= np.sqrt(self._shares[::step] * step)[:, None]
         curvature = sample.T @ sample
-        floor = self._penalty / _TYPICAL_CURVATURE
+        floor = penalty / _TYPICAL_CURVATURE
         np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-9) + floor)
-        return np.linalg.inv(np.linalg.cholesky(curvature))
+        lower, coef = np.linalg.cholesky(curvature), self._model(self._flat).coef
+        self._flat.reshape(len(coef), -1)[:, :-1] = coef @ lower
+        self._basis = linalg.lapack.dtrtri(lower, lower=True)[0]
 
     def _model(self, flat: Floats) -> LinearModel:
         parameters = flat.reshape(-1, len(self._mean) + 1)
@@ -199,25 +217,46 @@ class _Objective:
         return LinearModel(coef, parameters[:, -1] - coef @ self._mean)
 
     def _evaluate(
-        self, flat: Floats, loss: PreciseLoss, aggregate: Aggregate, shares: Floats
+        self,
+        flat: Floats,
+        loss: str,
+        aggregate: Aggregate,
+        targets: Floats,
+        penalty: float,
     ) -> tuple[float, Floats]:
         model = self._model(flat)
-        class_losses, gradient = loss(model.scores(self._features))
-        if aggregate != "mean":
-            self._class_weights[self._vague] = host_cut_weights(
-                class_losses[self._vague], self._degrees, aggregate
-            )
-        value = ((self._class_weights * class_losses).T @ shares).sum()
-        value += self._penalty / 2 * np.vdot(model.coef, model.coef)
-        slopes = gradient(self._class_weights).T
-        if len(slopes) == 2:
-            slopes = (slopes[1:] - slopes[:1]) / 2
-        slopes *= shares
-        on_intercept = slopes.sum(axis=1, keepdims=True)
-        on_coef = slopes @ self._features - on_intercept * self._mean
-        on_coef += self._penalty * model.coef
+        scores = self._features @ model.coef.T
+        scores += model.intercept
+        if scores.shape[1] == 1:
+            scores = scores @ np.array([[-0.5, 0.5]])
+        value, slopes = self._risk(scores, loss, aggregate, targets)
+        if slopes.shape[1] == 2:
+            slopes = slopes @ np.array([[-0.5], [0.5]])
+        value += penalty / 2 * np.vdot(model.coef, model.coef)
+        on_intercept = (np.ones(len(slopes)) @ slopes)[:, None]
+        on_coef = (self._transposed @ slopes).T - on_intercept * self._mean
+        on_coef += penalty * model.coef
         if self._basis is not None:
             on_coef = on_coef @ self._basis.T
         # The logarithm makes the tolerances relative, so easy data is not cut short.
         value += self._floor
         return np.log(value), np.hstack([on_coef, on_intercept]).ravel() / value
+
+    def _risk(
+        self, scores: Floats, loss: str, aggregate: Aggregate, targets: Floats
+    ) -> tuple[float, Floats]:
+        """Return the mean loss and its gradient. A row's targets sum to its share."""
+        if loss == "log":
+            self._aim(targets, -scores.take(self._cells), aggregate)
+            return cross_entropy(scores, targets), scores
+        # Column-major, which makes row-wise sums and maxima several times faster.
+        class_losses, gradient = PRECISE_LOSSES[loss](np.asfortranarray(scores))
+        self._aim(targets, class_losses.take(self._cells), aggregate)
+        shares = targets @ np.ones((targets.shape[1], 1))
+        slopes = gradient(np.asfortranarray(targets / np.maximum(shares, 1e-300)))
+        return np.vdot(targets, class_losses), slopes * shares
+
+    def _aim(self, targets: Floats, class_losses: Floats, aggregate: Aggregate) -> None:
+        if aggregate != "mean":
+            weights = host_cut_weights(class_losses, self._degrees, aggregate)
+            targets.put(self._cells, weights * self._shares[self._vague])

@@ -12,6 +12,13 @@ _WORK_AT_ONCE = 2**34
 _NEGLIGIBLE = 1e-10
 
 
+def squared_norms(rows: Any) -> Floats:
+    """Do as scikit-learn's `row_norms`, without its 0.1 ms of dispatch."""
+    if sparse.issparse(rows):
+        return rows.power(2).sum(axis=1)
+    return np.einsum("ij,ij->i", rows, rows)
+
+
 def inner_products(rows: Any) -> Floats:
     """Return rows @ rows.T as a dense matrix, a block of columns at a time."""
     if sparse.issparse(rows):
@@ -43,3 +50,8 @@ class RowSpan:
         return linalg.solve_triangular(
             self._lower, self._rows[self._pivots], lower=True, check_finite=False
         )
+
+    def expand(self, vectors: Floats) -> Floats:
+        """Return `vectors @ basis()`, without the basis."""
+        weights = linalg.solve_triangular(self._lower, vectors.T, "T", lower=True)
+        return weights.T @ self._rows[self._pivots]

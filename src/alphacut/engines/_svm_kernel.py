@@ -10,6 +10,7 @@ from alphacut._errors import InputError
 from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
 from alphacut.engines._exp import exp, exp_single
+from alphacut.engines._row_span import squared_norms
 
 # Single-precision values, for the matrix that all pairs share and for a pair's own.
 _SHARED_CELLS, _CACHED_CELLS = 2**26, 2**25
@@ -52,7 +53,7 @@ class Columns:
 
     def __init__(self, points: Any, function: Kernel) -> None:
         self._function = function
-        self._norms = _squared_norms(points)
+        self._norms = squared_norms(points)
         self._transposed = points.T.tocsr() if sparse.issparse(points) else points.T
         # Wide points must be read for enough rows at once to be worth the reading.
         self.step = max(
@@ -61,7 +62,7 @@ class Columns:
 
     def against(self, rows: Any, out: Floats) -> Floats:
         """Fill `out` with the kernel of rows × points, in its own precision."""
-        norms = _squared_norms(rows)
+        norms = squared_norms(rows)
         for start in range(0, len(out), self.step):
             block = slice(start, start + self.step)
             products = rows[block] @ self._transposed
@@ -188,12 +189,6 @@ class KernelExpansion:
     def at(self, places: Ints | slice) -> Floats:
         """Return the sum's values."""
         return self._values[places].copy()
-
-
-def _squared_norms(points: Any) -> Floats:
-    if sparse.issparse(points):
-        return points.power(2).sum(axis=1)
-    return np.einsum("ij,ij->i", points, points)
 
 
 @kernel(fastmath={"contract", "nsz", "nnan"})
