@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.special import log_softmax
 
 from alphacut import InputError
@@ -57,15 +58,13 @@ def test_layers_that_do_not_fit_are_refused(sizes):
         Network.from_state(Stored(state | {"sizes": np.array(sizes)}), 3, 2)
 
 
-def test_skipping_zeros_changes_nothing():
+@pytest.mark.parametrize("sizes", [[300, 3], [300, 4, 3]])
+def test_sparse_rows_give_the_dense_steps(sizes):
     rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(20, 300)) * (rng.random((20, 300)) < 0.01)
+    inputs = sparse.random_array((20, 300), density=0.01, format="csr", rng=rng)
     targets, results = rng.random((20, 3)), []
-    # The first row decides whether zeros are skipped; with no target it adds nothing.
-    targets[0] = 0
-    for first_row in (0, 1):
-        inputs[0] = first_row
-        network = Network.random([300, 4, 3], np.random.default_rng(1))
-        Optimizer(network, 20, weight_decay=0).descend(inputs, targets, 0.05)
-        results.append(network.parameters)
+    for given in (inputs, inputs.toarray()):
+        network = Network.random(sizes, np.random.default_rng(1))
+        Optimizer(network, 7, weight_decay=0).descend(given, targets, 0.05)
+        results.append(np.r_[network.parameters, network.logits(given).ravel()])
     assert_allclose(*results, atol=1e-5)

@@ -1,10 +1,12 @@
 """Credal self-supervised learning (Lienen and Hüllermeier, 2021), for tables."""
 
+from typing import Any
+
 import numpy as np
 
 from alphacut._typing import Floats, Ints
 from alphacut.classify._neural import Teacher, jitter
-from alphacut.engines._mlp import Network
+from alphacut.engines._mlp import Network, as_dense
 from alphacut.labels import FuzzyLabels
 from alphacut.losses._arrays import floored, softmax
 from alphacut.losses._projection import project
@@ -34,13 +36,14 @@ class CredalTeacher:
         self._weight = labels.is_labelled.sum() / max(self._unlabelled.sum(), 1)
 
     def lesson(
-        self, network: Network, rows: Ints, inputs: Floats, elapsed: float
-    ) -> tuple[Floats, Floats]:
+        self, network: Network, rows: Ints, inputs: Any, elapsed: float
+    ) -> tuple[Any, Floats]:
         inputs, targets = self._supervised.lesson(network, rows, inputs, elapsed)
         blank = self._unlabelled[rows]
         targets[blank] = 0
         if elapsed < _WARM_UP or not blank.any():
             return inputs, targets
+        inputs = as_dense(inputs)
         plain = inputs[blank]
         degrees = self._relaxed(softmax(network.logits(plain))[0])
         noisy = jitter(plain, self._noise, self._rng)

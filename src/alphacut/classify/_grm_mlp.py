@@ -122,8 +122,8 @@ class _RiskTeacher:
         self.is_fixed = bool(labels.is_precise.all())
 
     def lesson(
-        self, network: Network, rows: Ints, inputs: Floats, elapsed: float
-    ) -> tuple[Floats, Floats]:
+        self, network: Network, rows: Ints, inputs: Any, elapsed: float
+    ) -> tuple[Any, Floats]:
         weights = self._average.take(rows, axis=0)
         shift = min(max(elapsed - _SHIFT_STARTS, 0) / _SHIFT_LASTS, 1)
         if (self.is_fixed or not shift) and self._loss != "ordinal":

@@ -35,20 +35,20 @@ class Teacher(Protocol):
     is_fixed: bool
 
     def lesson(
-        self, network: Network, rows: Ints, inputs: Floats, elapsed: float
-    ) -> tuple[Floats, Floats]:
+        self, network: Network, rows: Ints, inputs: Any, elapsed: float
+    ) -> tuple[Any, Floats]:
         """Return the inputs to train on and their targets; a row of zeros is ignored.
 
         `elapsed` is the share of the training that is done.
         """
 
 
-def jitter(inputs: Floats, spread: float, rng: np.random.Generator) -> Floats:
+def jitter(inputs: Any, spread: float, rng: np.random.Generator) -> Floats:
     """Add noise of this standard deviation: uniform, which is the quickest to draw."""
     noise = rng.random(inputs.shape, np.float32)
     noise -= 0.5
     noise *= spread * math.sqrt(12)
-    return np.add(noise, inputs, out=noise)
+    return np.add(noise, as_dense(inputs), out=noise)
 
 
 class NeuralClassifier(ScaledClassifier):
@@ -107,7 +107,11 @@ class NeuralClassifier(ScaledClassifier):
         self.network_ = Network.random(sizes, rng)
         with threads_for(len(self.network_.parameters) * self.batch_size):
             self.loss_curve_ = self._train(
-                features, weights / weights.mean(), teacher, decay, rng
+                features.astype(np.float32),
+                weights / weights.mean(),
+                teacher,
+                decay,
+                rng,
             )
         self._warn_if_unsettled()
         return self
@@ -139,7 +143,7 @@ class NeuralClassifier(ScaledClassifier):
                     rows = order[edges[block] : edges[block + 1]]
                     elapsed = (epoch + block / n_blocks) / n_epochs
                     inputs, targets = teacher.lesson(
-                        network, rows, as_dense(features[rows]), elapsed
+                        network, rows, features[rows], elapsed
                     )
                     rate = self.learning_rate * min(1, 2 * (1 - elapsed))
                     losses[epoch] += optimizer.descend(

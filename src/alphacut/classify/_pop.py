@@ -118,8 +118,8 @@ class PurifyingTeacher:
         self._n_summed = 0
 
     def lesson(
-        self, network: Network, rows: Ints, inputs: Floats, elapsed: float
-    ) -> tuple[Floats, Floats]:
+        self, network: Network, rows: Ints, inputs: Any, elapsed: float
+    ) -> tuple[Any, Floats]:
         if elapsed < _WARM_UP or self.is_fixed:
             weights = self._first.take(rows, axis=0)
         else:

@@ -15,15 +15,25 @@ from scipy import sparse
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
-from alphacut.engines._mlp_kernels import descend, predict
+from alphacut.engines._mlp_kernels import Rows, descend, forward
 
 _CELLS_AT_ONCE = 2**18
+# Of fuller sparse rows, the dense product is the quicker.
+_MOST_FILLED = 0.08
 
 
 def as_dense(block: Any, dtype: type = np.float32) -> Floats:
-    """Return rows of a dense or sparse matrix as the kernels take them."""
+    """Return a dense or sparse matrix as a C-ordered array."""
     block = block.toarray() if sparse.issparse(block) else block
     return np.require(block, dtype, ["C", "W"])
+
+
+def _as_rows(block: Any, dtype: type = np.float32) -> Rows:
+    if sparse.issparse(block) and block.nnz < _MOST_FILLED * math.prod(block.shape):
+        dense, values = np.empty((block.shape[0], 0), dtype), block.data.astype(dtype)
+        places = block.indices.astype(np.int64), block.indptr.astype(np.int64)
+        return Rows(dense, values, *places)
+    return Rows(as_dense(block, dtype), np.empty(0, dtype), *np.empty((2, 0), np.int64))
 
 
 @dataclass
@@ -44,14 +54,16 @@ class Network:
 
     def logits(self, inputs: Any, dtype: type = np.float32) -> Floats:
         """Return rows × classes scores, computed in the given precision."""
-        step = max(_CELLS_AT_ONCE // int(self.sizes.max()), 16)
+        widths = self.sizes[1:] if sparse.issparse(inputs) else self.sizes
+        step = max(_CELLS_AT_ONCE // int(widths.max()), 64)
         parameters: Floats = self.parameters.astype(dtype, copy=False)
-        logits = np.empty((inputs.shape[0], self.sizes[-1]), dtype)
-        for start in range(0, len(logits), step):
-            rows = slice(start, start + step)
-            predict(as_dense(inputs[rows], dtype), parameters, self.sizes, logits[rows])
         # Column-major, which makes row-wise sums and maxima several times faster.
-        return np.asfortranarray(logits)
+        logits: Floats = np.empty((inputs.shape[0], self.sizes[-1]), dtype, order="F")
+        for start in range(0, len(logits), step):
+            block = inputs if step >= len(logits) else inputs[start : start + step]
+            layers = forward(_as_rows(block, dtype), parameters, self.sizes)
+            logits[start : start + step] = layers[-1]
+        return logits
 
     def to_state(self) -> State:
         return {"sizes": self.sizes, "parameters": self.parameters}
@@ -75,9 +87,10 @@ class Optimizer:
         self._batch_size = int(batch_size)
         self._weight_decay = float(weight_decay)
         self._moments = np.zeros((2, len(network.parameters)), np.float32)
+        self._gradient = np.zeros_like(network.parameters)
         self._n_steps = 0
 
-    def descend(self, inputs: Floats, targets: Floats, rate: float) -> float:
+    def descend(self, inputs: Any, targets: Floats, rate: float) -> float:
         """Take a step for each batch, and return the summed cross-entropy.
 
         A row of `targets` sums to that row's weight.
@@ -85,12 +98,13 @@ class Optimizer:
         sizes = self._network.sizes
         if inputs.shape != (len(targets), sizes[0]) or targets.shape[1] != sizes[-1]:
             raise ValueError("The inputs and targets do not fit the network.")
-        n_batches = -(-len(inputs) // self._batch_size)
+        n_batches = -(-len(targets) // self._batch_size)
         loss = descend(
-            as_dense(inputs),
+            _as_rows(inputs),
             as_dense(targets),
             self._network.parameters,
             sizes,
+            self._gradient,
             self._moments,
             self._n_steps,
             n_batches,
