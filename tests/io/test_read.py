@@ -166,3 +166,11 @@ def test_frames_with_bins_periods_and_sparse_columns():
     expected = [[0, 0, 0], [1, 2.5, 2], [1, 0, 0], [0, 1, 2]]
     for features in (table.features, frame):
         assert TableEncoder().fit_transform(features).tolist() == expected
+
+
+def test_a_point_in_intervals_between_semicolons_may_part_thousands(read):
+    text = "x;y\n1;950\n2;1.300-1.500\n"
+    with pytest.raises(InputError, match=r"line 3, column 'y': '1.300' may be"):
+        read(text, interval="y")
+    assert read(text, interval="y", decimal=",").labels.lower[1] == 1300
+    assert read(text + "3;<0.250\n", interval="y").labels.lower[1] == 1.3

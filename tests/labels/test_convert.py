@@ -56,3 +56,12 @@ def test_refusals_name_the_remedy(y, remedy):
 def test_known_classes_keep_a_one_class_fold_labelled():
     labels = as_fuzzy(["cat", None], classes=["dog", "cat"])
     assert labels.to_text() == ["cat", "?"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["1|2", "!1", "1?", "1:0.5", "1/2", "1..2", "1 - 2", "1 to 2", ">=1", "not 1"],
+)
+def test_every_form_of_the_notation_is_noticed_in_a_bare_column(cell):
+    with pytest.raises(InputError, match=r"Row 3: .* looks like the label notation"):
+        as_fuzzy(["1", "2", "3", cell])

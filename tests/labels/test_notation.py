@@ -18,6 +18,7 @@ GRADES = ["mild", "moderate", "severe"]
         ("cat|dog:0,4", [1, 0.4, 0]),
         ("cat:0.7|dog:0.3", [1, 0.6, 0]),
         ("cat:70%|dog:30%", [1, 0.6, 0]),
+        ("cat:1.|dog:4e-01|fox:0e+00", [1, 0.4, 0]),
         ("cat:0.8", [1, 0.2, 0.2]),
         ("cat:0", [1, 1, 1]),
         ("!cat", [0, 1, 1]),
@@ -44,6 +45,7 @@ def test_cells(cell, degrees):
         ["GO:0000001", "12:30", "None"],
         ["hip-hop", "hip", "hop", "A", "A+"],
         ["black or white", "red"],
+        ["p=0.05", "saline (0.9%)", "cat", "cat (1)", "1:1 mix"],
     ],
 )
 def test_names_stay_names(names):
@@ -62,6 +64,16 @@ def test_names_stay_names(names):
         ("!cat|!dog|!fox", "no possible class"),
         ("cat..dog", "--order"),
         ("cat?", "unsure"),
+        *(
+            (f"cat:0.7{mark}dog:0.3", f"--separator '{mark[0]}'")
+            for mark in (",", "; ", " ")
+        ),
+        ("cat:0.4,dog:1", "--separator ','"),
+        ("cat\uff5cdog", "--separator"),
+        *(
+            (cell, "with a number")
+            for cell in ("ant=0.7|bee=0.3", "cat (70%)", "cat:nan")
+        ),
     ],
 )
 def test_errors_give_the_row(cell, message):

@@ -39,6 +39,7 @@ def test_rows_that_order_nothing_are_uninformative():
         ("a<b", "one label .* or several"),
         ("c,a,b", "one label .* or several"),
         ("c>a, b", "one label .* or several"),
+        *((cell, "one label .* or several") for cell in ("b→a", "c>a~b", "c>(a,b)")),
         ("A>b", "could be 'a'"),
         ({"a", "b"}, "no order"),
     ],
@@ -47,6 +48,12 @@ def test_a_bad_cell_is_refused_with_its_row(cell, message):
     with pytest.raises(RowError, match=message) as caught:
         Rankings.parse(["a>b", "a>b", cell])
     assert caught.value.row == 2
+
+
+def test_arrows_are_not_taken_for_labels_that_end_in_a_dash():
+    with pytest.raises(RowError, match="Row 1: '->' could be an arrow"):
+        Rankings.parse(["?", "a->b", "b->a"])
+    assert Rankings.parse(["A->B", "B>A-"]).labels.tolist() == ["A-", "B"]
 
 
 def test_an_unknown_label_gets_a_suggestion():

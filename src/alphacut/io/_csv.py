@@ -143,7 +143,7 @@ class CsvSource(Source):
                 )
             except pa.ArrowInvalid:
                 continue
-            starts = np.arange(n_lines)
+            starts: Ints = np.arange(n_lines)
             if len(table) < n_lines:
                 # Arrow would let a stray quote swallow the rows up to the next one.
                 if has_quotes and not self._is_well_quoted(block):
@@ -226,7 +226,7 @@ class CsvSource(Source):
 
 
 def _count(block: bytes, character: str) -> int:
-    return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character))
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _row_starts(block: bytes) -> Ints:

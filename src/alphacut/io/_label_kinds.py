@@ -29,7 +29,9 @@ from alphacut.preprocessing._cells import (
     matches,
     without,
 )
+from alphacut.preprocessing._numbers import two_readings
 
+_GROUPED = r"\b[1-9]\d{0,2}\.\d{3}\b"
 Labels = FuzzyLabels | Ratings | Intervals | Rankings
 
 
@@ -156,9 +158,15 @@ def _intervals(sheet: Sheet, column: str) -> Intervals:
     # 1,5 may be two ends, but beside another sign its comma is a decimal mark.
     if matches(cells, r"^[^[(]*(\d,\d\d? ?(\.\.|[-–±+])|[.–±<>=] ?-?\d+,\d\d?$)").any():
         mark = sheet.hints.decimal or ","
-    has_points = matches(cells, r"\d\.(\d\d?|\d{4,})(\D|$)").any()
+    has_points = matches(cells, r"\d\.(\d\d?|\d{4,})(\D|$)|\b(0|\d{4,})\.\d").any()
     if not sheet.hints.decimal and has_points:
         mark = None
+    elif mark is None and sheet.source.delimiter == ";":
+        # As among the features, semicolons hint that 1.234 is a whole number.
+        for row in np.flatnonzero(matches(cells, _GROUPED))[:1]:
+            raise RowError(
+                row, two_readings(re.findall(_GROUPED, cells[row].as_py())[0])
+            )
     return Intervals.parse(cells.to_pandas(), missing=sheet.hints.missing, decimal=mark)
 
 

@@ -1,6 +1,7 @@
 """Any accepted `y`, turned into class labels by position."""
 
 import math
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -16,6 +17,10 @@ from alphacut.labels._notation import read_cells
 from alphacut.labels._ratings import Ratings
 from alphacut.labels._rows import LabelRows
 from alphacut.labels._transforms import ROUNDING, as_matrix
+
+_MAY_BE_NOTATION = re.compile(
+    r"(?i)[|!?:,;/=≤≥]|\.\.|\sor\s|not\s|\d\s*(?:[-–—…]|to)\s*-?\d"
+)
 
 
 def as_labels(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels | Ratings:
@@ -141,7 +146,7 @@ def _from_column(y: Any, known: Iterable[Any]) -> FuzzyLabels:
 
 def _first_in_notation(names: list[str]) -> str | None:
     """Return a cell that `parse` would not read as one plain name."""
-    if all(name.isalnum() for name in names):
+    if not any(map(_MAY_BE_NOTATION.search, names)):
         return None
     try:
         # Twice, so that a list of distinct names is not taken for ids.

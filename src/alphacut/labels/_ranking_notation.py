@@ -17,7 +17,8 @@ from alphacut.labels._distinct import distinct_cells
 from alphacut.labels._names import blank_words, cell_error, first_row
 
 _QUOTED_OR_BARE = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|([^>≻=]*))([>≻=]|\Z)')
-_OTHER_SEPARATORS = re.compile(r"[,;|<≺/\s]+")
+_OTHER_SIGNS = ",;|<≺≥≽→\uff1e\uff0c\u3001"
+_OTHER_SEPARATORS = re.compile(rf"[{_OTHER_SIGNS}~/(){{}}\s]+")
 _NEEDS_QUOTES = re.compile(r'[>≻="]|\A\s|\s\Z|\A\??\Z')
 
 
@@ -150,13 +151,21 @@ def place_labels(
 
 def _refuse_joined_names(found: Mentions) -> None:
     """Refuse a name such as `a,b`, which is more likely a ranking with other signs."""
+    arrows = (isinstance(c, str) and c.count("->") == c.count(">") for c in found.cells)
+    ends = [name.endswith("-") for name in found.names]
+    if any(ends) and all(arrows):
+        raise RowError(
+            found.first_row(ends.index(True)),
+            "'->' could be an arrow (then write a>b), or follow a label that ends in "
+            "'-' (then list the labels).",
+        )
     seen = set(found.names)
     has_company = np.bincount(found.name, np.bincount(found.cell)[found.cell] > 1) > 0
     for code, name in enumerate(found.names):
         parts = [part for part in _OTHER_SEPARATORS.split(name) if part]
         if len(parts) > 1 and (
             seen.issuperset(parts)
-            or (re.search("[,;|<≺]", name) and not has_company[code])
+            or (re.search(f"[{_OTHER_SIGNS}]", name) and not has_company[code])
         ):
             raise RowError(
                 found.first_row(code),

@@ -18,7 +18,7 @@ from alphacut.labels._names import members_of, spelled
 AS_NAMES = "take the cells as names (literal=True, --literal) or list the classes"
 
 # Leading zeros mark a code or a time, as in GO:0000001 and 12:05.
-_NUMBER = r"^-?((0|[1-9]\d*)([.,]\d+)?|\.\d+)([eE]-\d+)?\s*%?$"
+_NUMBER = r"^-?((0|[1-9]\d*)(\.\d*|,\d+)?|\.\d+)([eE][-+]\d+)?\s*%?$"
 
 
 class Term(NamedTuple):

@@ -11,6 +11,11 @@ _OR = re.compile(r",?\sor\s|,", re.IGNORECASE)
 _NOT = re.compile(r"not\s+(.+)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"\.\.+|…|[-–—]|\sto\s", re.IGNORECASE)
 _BOUND = re.compile(r"(>=|<=|≥|≤|>|<)\s*(.+)|(.+)\+", re.DOTALL)
+_SHARE = r"(?:[01]?[.,]\d+|[01]|\d+(?:\.\d+)? ?%)"
+_INNER_NUMBER = re.compile(rf": ?{_SHARE}( ?[,;/]| )")
+_OTHER_NUMBER = re.compile(
+    rf"(.*[^ <>=]) ?(?:= ?{_SHARE}|\((?![01]\)){_SHARE}\)|: ?(?i:nan))"
+)
 _GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
 
 
@@ -65,6 +70,7 @@ class Vocabulary:
         names = [name]
         is_class = self._declared and name in self._known
         if not (term.literal or is_class or name in self._groups):
+            self._refuse_stray_numbers(term)
             if term.alone and not term.negated and (excluded := self._excluded(name)):
                 names = [excluded]
             else:
@@ -100,6 +106,16 @@ class Vocabulary:
             "write a number in [0, 1] with a decimal point",
         )
 
+    def _refuse_stray_numbers(self, term: Term) -> None:
+        """Refuse `cat:0.7,dog:0.3` and `cat=0.7`, which would make a class a row."""
+        if term.numbered and (inner := _INNER_NUMBER.search(term.name)):
+            remedy = _name_separator(inner[1].strip() or " ")
+            raise _two_readings(term.name, "several classes with numbers", remedy)
+        match = _OTHER_NUMBER.fullmatch(term.name)
+        if match and (match[1] in self._known or not term.alone):
+            remedy = f"write it as in '{match[1]}:0.5'"
+            raise _two_readings(term.name, f"{match[1]!r} with a number", remedy)
+
     def _excluded(self, text: str) -> str | None:
         """Return the class that `not fox` rules out; `not spam` is a class itself."""
         match = _NOT.fullmatch(text)
@@ -132,12 +148,10 @@ class Vocabulary:
     def _alternatives(self, text: str) -> list[str] | None:
         if parts := self._joined(text):
             return parts
-        for mark in "/,;":
+        for mark in "/,;\uff5c\uff0c\uff1b\u3001":
             if parts := self._all_known(text.split(mark)):
                 raise _two_readings(
-                    text,
-                    f"one of {listed(parts)}",
-                    f"name the separator (separator={mark!r}, --separator {mark!r})",
+                    text, f"one of {listed(parts)}", _name_separator(mark)
                 )
         if text.endswith("?") and (name := text.rstrip("? ")) in self._known:
             raise _two_readings(text, f"an unsure {name!r}", f"write '{name}:0.5'")
@@ -188,6 +202,10 @@ class Vocabulary:
         if not grades:
             raise InputError(f"{text!r} leaves no possible grade; correct the bound.")
         return grades
+
+
+def _name_separator(mark: str) -> str:
+    return f"name the separator (separator={mark!r}, --separator {mark!r})"
 
 
 def _two_readings(text: str, meaning: str, remedy: str) -> InputError:

@@ -51,7 +51,7 @@ class Coded(NamedTuple):
     @property
     def n_filled(self) -> int:
         """How many rows are not blank."""
-        return np.count_nonzero(self.codes >= 0)
+        return int(np.count_nonzero(self.codes >= 0))
 
     def sample(self, size: int) -> Text:
         """Give the cells of up to `size` filled rows, evenly spaced."""
@@ -90,12 +90,12 @@ def _encoded(column: Any) -> Coded:
 
 
 def _as_arrow(column: Any) -> Any:
+    if isinstance(getattr(column, "dtype", None), pd.CategoricalDtype):
+        names = _as_arrow(column.cat.categories.to_numpy(object))
+        return names.take(pa.array(column.array.codes, mask=column.array.isna()))
     if isinstance(column, pd.Series | np.ndarray):
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
             return _written(column.tolist())
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            names = _as_arrow(column.cat.categories.to_numpy(object))
-            return names.take(pa.array(column.array.codes, mask=column.array.isna()))
         column = pa.array(column, from_pandas=True)
     if isinstance(column.type, pa.BaseExtensionType):
         return _written(column.to_pylist())
