@@ -76,6 +76,16 @@ def test_a_full_tree_gives_each_distinct_row_its_own_mean(seed, random_threshold
     assert_allclose(trees.predict(X), means @ [0, 1, 2], atol=1e-12)
 
 
+@given(seeds)
+def test_a_full_tree_finds_the_one_binary_feature_that_varies(seed):
+    rng = np.random.default_rng(seed)
+    X = np.abs(np.eye(140) - rng.integers(2, size=140))
+    X[:, :3] *= rng.choice([np.nan, 2, 3], (140, 3)) ** np.eye(140, 3)
+    y = rng.integers(3, size=140)
+    trees = classify(X, y, one_tree(max_features=1))
+    assert_array_equal(trees.predict(X), np.eye(3)[y])
+
+
 def test_a_wide_sparse_table_is_learned_in_full():
     rng = np.random.default_rng(0)
     X, y = np.zeros((300, 700)), rng.integers(3, size=300)

@@ -1,6 +1,7 @@
 """Features to bin numbers, once for any number of trees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -102,6 +103,22 @@ class BinnedFeatures:
         self.bins = bins
         self.codes = np.asarray(codes, np.int16, _order(codes.shape[1]))
         self.has_missing: Bools = codes.min(axis=0, initial=0) == MISSING
+
+    @cached_property
+    def bits(self) -> Array:
+        """Words by rows, with a bit a feature, if many have two bins and no NaN.
+
+        One more row follows, with the bits of the other features set.
+        """
+        n_rows, n_features = self.codes.shape
+        is_binary = (np.diff(self.bins.starts) <= 1) & ~self.has_missing
+        if n_features > _WIDE or 4 * is_binary.sum() < n_features:
+            return np.empty((0, n_rows + 1), np.int64)
+        flags = np.zeros((n_rows + 1, -(-n_features // 64) * 64), bool)
+        np.greater(self.codes, 0, out=flags[:-1, :n_features])
+        flags[-1, :n_features] = ~is_binary
+        words = np.packbits(flags, axis=1, bitorder="little").view("<i8")
+        return np.array(words.T, np.int64, order="C")
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -60,6 +60,8 @@ def find_split(
     best_mark, mark_gain = -1, -1.0
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
     n_drawn, is_swept = 0, False
+    if not has_marks:
+        _compare_bits(table, work, node)
     is_random, may_split = rules.random_thresholds, False
     while best_slot < 0 and best_mark < 0 and n_drawn < n_features:
         if n_drawn and not is_whole:
@@ -155,6 +157,17 @@ def _refine(
 
 
 @step
+def _compare_bits(table: Table, work: Workspace, node: Array) -> None:
+    """Find the binary features that vary in the node, 64 at a time."""
+    for word in range(len(table.bits)):
+        bits = table.bits[word]
+        first, varies = bits[node[0].row], bits[len(bits) - 1]
+        for index in range(len(node)):
+            varies |= first ^ bits[node[index].row]
+        work.varies[word] = varies
+
+
+@step
 def _find_constants(table: Table, work: Workspace, node: Array, end: int) -> bool:
     """Find all constant features in one sweep, and tell whether any other is left."""
     differs, n_features = work.differs, len(work.differs)
@@ -190,7 +203,8 @@ def _draw_slots(
         order[at(n_drawn)] = feature
         n_drawn += 1
         slots[at(n_slots)], slots[at(n_slots + 1)] = 2 * feature, 2 * feature + 1
-        may_vary = work.constant_until[at(feature)] <= start
+        may_vary = work.varies[at(feature >> 6)] >> (feature & 63) & 1
+        may_vary &= work.constant_until[at(feature)] <= start
         n_slots += may_vary * (1 + table.has_missing[at(feature)])
     return n_drawn, n_slots
 

@@ -227,6 +227,7 @@ def _table(features: BinnedFeatures, marks: Marks) -> Table:
         row_step=codes.shape[1] if by_row else 1,
         feature_step=1 if by_row else len(codes),
         marks=marks,
+        bits=own(features.bits),
     )
 
 

@@ -22,6 +22,7 @@ class Table(NamedTuple):
     row_step: int
     feature_step: int
     marks: Marks
+    bits: Array
 
 
 class Rules(NamedTuple):
@@ -42,6 +43,8 @@ class Workspace(NamedTuple):
     # node stays so until all of that node's have.
     constant_until: Array
     differs: Array
+    # A bit for each feature, which is 0 if `Table.bits` shows it constant in the node.
+    varies: Array
     slots: Array
     bins: Floats
     class_left: Floats
@@ -60,6 +63,7 @@ def new_workspace(n_entries: int, table: Table, n_classes: int) -> Workspace:
         order=np.empty(n_features, np.int64),
         constant_until=np.empty(n_features, np.int64),
         differs=np.empty(n_features, np.int16),
+        varies=np.full(-(-n_features // 64), -1, np.int64),
         slots=np.empty(2 * max(n_features, n_marks) + QUAD, np.int64),
         bins=np.empty((n_entries, QUAD), np.float32),
         class_left=np.empty((n_classes + 1, LANES), np.float32),
