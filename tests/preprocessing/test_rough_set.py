@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -110,3 +111,9 @@ def test_bad_input():
         RoughSetSelector(n_neighbors=50).fit(X, y)
     with pytest.raises(InputError, match="labelled"):
         RoughSetSelector().fit(X, FuzzyLabels(np.ones((50, 2))))
+
+
+def test_sparse_features_too_large_to_make_dense_are_refused():
+    X = sparse.eye_array(100_000, format="csr")
+    with pytest.raises(InputError, match="cells of sparse features"):
+        RoughSetSelector().fit(X, np.arange(100_000) % 2)

@@ -65,9 +65,10 @@ def pignistic_entropy(y: Any, X: Any = None) -> float:
 
 
 def _of_sets(candidates: Any, blocks: Blocks) -> float:
-    popularity = blocks.sums(candidates)[blocks.codes]
-    chosen = (popularity * candidates).argmax(axis=1)
-    counts = blocks.sums(chosen[:, None] == np.arange(candidates.shape[1]))
+    popularity = blocks.sums(candidates)
+    chosen = (popularity.take(blocks.codes, axis=0) * candidates).argmax(axis=1)
+    places = blocks.codes * popularity.shape[1] + chosen
+    counts = np.bincount(places, minlength=popularity.size).reshape(popularity.shape)
     return float(np.average(_bits(counts), weights=counts.sum(axis=1)))
 
 

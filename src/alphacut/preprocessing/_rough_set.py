@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from alphacut._errors import InputError, check_choice, listed
-from alphacut._limits import check_size
+from alphacut._limits import MAX_DENSE_CELLS, check_size
 from alphacut._parameters import check_count, check_positive, check_share
 from alphacut._typing import Bools, Floats, Ints, Seed
 from alphacut.labels import as_fuzzy
@@ -191,7 +191,11 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
                 ensure_all_finite="allow-nan",
             )
             owners = np.arange(X.shape[1])
-        X = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+        if sparse.issparse(X):
+            cells, unit = X.shape[0] * X.shape[1], "cells of sparse features"
+            check_size("RoughSetSelector", cells, MAX_DENSE_CELLS, unit, "fewer rows")
+            X = X.toarray()
+        X = np.asarray(X, dtype=np.float64)
         return Standardizer().fit(X).transform(X), owners
 
     def _kind(self, features: Floats) -> str:
