@@ -1,11 +1,12 @@
-"""Reading generated tables, beside pandas.read_csv; streaming; the stated limits.
+"""Reading generated tables beside pandas; labels and columns; streaming; the limits.
 
-Every measurement runs in a process of its own. Files are kept in the given folder.
+Each file is read in a process of its own. Files are kept in the given folder.
 """
 
 import argparse
 import functools
 import gzip
+import itertools
 import multiprocessing
 import resource
 import time
@@ -13,16 +14,20 @@ import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet
 import xlsxwriter
 
 import alphacut
-from alphacut import InputError, read_table
+from alphacut import FuzzyLabels, InputError, Intervals, Rankings, Ratings, read_table
+from alphacut import preprocessing as prep
 from alphacut.cli._app import app
 from benchmarks._common import peak_megabytes, print_table, timed
 
-DISTINCT_ROWS = 50_000
+DISTINCT_ROWS, WIDE = 50_000, 5000
 # Per table: how pandas writes and reads it, and how alphacut is told its labels.
 TABLES = {
     "numbers": ({}, {"label": "y"}),
@@ -30,13 +35,15 @@ TABLES = {
     "decimal commas": ({"sep": ";", "decimal": ","}, {"label": "y"}),
     "mixed": ({}, {"label": "y"}),
     "five raters": ({}, {"raters": "rater_*"}),
+    "wide": ({}, {"label": "y"}),
 }
 
 
 def make_frame(kind):
-    """Return 50 features and labels over ten classes."""
-    rng, n = np.random.default_rng(0), DISTINCT_ROWS
-    frame = pd.DataFrame(rng.normal(size=(n, 50)).round(4)).add_prefix("x")
+    """Return 50 features, or 5,000 if wide, and labels over ten classes."""
+    rng = np.random.default_rng(0)
+    n, width = (500, WIDE) if kind == "wide" else (DISTINCT_ROWS, 50)
+    frame = pd.DataFrame(rng.normal(size=(n, width)).round(4)).add_prefix("x")
     classes = np.array([f"class {name}" for name in "abcdefghij"])
     if kind == "with NA":
         frame = frame.mask(rng.random(frame.shape) < 0.05)
@@ -84,6 +91,7 @@ def reading(arguments):
     for kind in arguments.tables:
         dialect, options = TABLES[kind]
         for n_rows in arguments.rows:
+            n_rows //= WIDE // 50 if kind == "wide" else 1
             path = table_file(arguments.folder, kind, n_rows)
             ours = alone(
                 functools.partial(read_table, path, **options), arguments.repeats
@@ -106,28 +114,143 @@ def reading(arguments):
     print_table(rows)
 
 
-def _command(*words):
-    app(list(map(str, words)), standalone_mode=False)
+def label_work(n):
+    """Return calls on n labels over ten classes, whose text next to never repeats."""
+    rng = np.random.default_rng(0)
+    names = np.array([f"class {name}" for name in "abcdefghij"], object)
+    shares = rng.dirichlet(np.ones(10), n)
+    orders = names[np.argsort(shares, axis=1)]
+    lists, raters = orders[:, :4].tolist(), pd.DataFrame(rng.choice(names, (n, 5)))
+    answers = raters.reset_index().melt("index").sample(frac=1, random_state=0)
+    threes = rng.dirichlet(np.ones(3), n)
+    texts = {
+        "label": [f"cat:{a:.6f}|dog:{b:.6f}|fox:{c:.6f}" for a, b, c in threes],
+        "interval": [f"{a:.3f}..{a + b:.3f}" for a, b in 100 * shares[:, :2]],
+        "ranking": list(map(">".join, orders)),
+    }
+    soft, discrete = (
+        FuzzyLabels.from_probabilities(shares),
+        rng.integers(3, size=(n, 20)),
+    )
+    X = rng.normal(size=(n, 20))
+    selector = alphacut.RoughSetSelector(random_state=0)
+    return {
+        "FuzzyLabels.parse, soft labels": lambda: FuzzyLabels.parse(texts["label"]),
+        "Intervals.parse": lambda: Intervals.parse(texts["interval"]),
+        "Rankings.parse": lambda: Rankings.parse(texts["ranking"]),
+        **{
+            f"read_table, {option}": functools.partial(
+                read_table, pd.DataFrame({"y": cells}), **{option: "y"}
+            )
+            for option, cells in texts.items()
+        },
+        "from_labels": lambda: FuzzyLabels.from_labels(orders[:, 0]),
+        "from_sets": lambda: FuzzyLabels.from_sets(lists),
+        "from_counts": lambda: FuzzyLabels.from_counts(shares),
+        "from_probabilities": lambda: FuzzyLabels.from_probabilities(shares),
+        "from_tests": lambda: FuzzyLabels.from_tests(discrete[:, :3] > 0, 0.9, 0.8),
+        "Rankings": lambda: Rankings(shares + 1),
+        "Ratings": lambda: Ratings(raters),
+        "Ratings.from_long": lambda: Ratings.from_long(*(answers[c] for c in answers)),
+        "optimistic_entropy": lambda: prep.optimistic_entropy(soft, discrete[:, :4]),
+        "pignistic_entropy": lambda: prep.pignistic_entropy(soft, discrete[:, :4]),
+        "reduct_possibility": lambda: prep.reduct_possibility(soft, discrete[:, :4]),
+        "selector, discrete": lambda: selector.fit(discrete, discrete[:, :2].sum(1)),
+        "selector, continuous": lambda: selector.fit(X, X[:, 0] * X[:, 1] > 0),
+    }
+
+
+def labels(arguments):
+    for work in label_work(100).values():
+        work()
+    timings = {name: timed(work)[0] for name, work in label_work(100_000).items()}
+    print_table([{"call": name, "seconds": s} for name, s in timings.items()])
+
+
+def encoding(arguments):
+    # Imported above, scikit-learn would count in every process's memory.
+    from sklearn.compose import make_column_transformer
+    from sklearn.preprocessing import OneHotEncoder
+
+    frame = make_frame("mixed").drop(columns="y")
+    texts = [f"x{j}" for j in range(10)]
+    # The baseline has no use for dates, so it gets them as numbers.
+    plain = frame.astype({"x20": "int64", "x21": "int64"})
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    sides = {
+        "ms": (prep.TableEncoder(), frame),
+        "scikit-learn": (
+            make_column_transformer((one_hot, texts), remainder="passthrough"),
+            plain,
+        ),
+    }
+    steps = [("fit", None, 3), ("transform", None, 3), ("transform", 1, 30)]
+    rows = []
+    for method, n_rows, repeats in steps:
+        rows.append({"step": method, "rows": n_rows or len(frame)})
+        for side, (encoder, table) in sides.items():
+            work = functools.partial(getattr(encoder, method), table[:n_rows])
+            rows[-1][side] = 1000 * timed(work, repeats)[0]
+    print_table(rows)
+
+
+def parquet_file(path):
+    """Write a CSV file again as Parquet, once, in row groups of a million rows."""
+    copy = path.with_suffix(".parquet")
+    if not copy.exists():
+        pyarrow.parquet.write_table(pyarrow.csv.read_csv(path), copy)
+    return copy
+
+
+def _predict(model, path, output):
+    app(["predict", str(model), str(path), "-o", str(output)], standalone_mode=False)
+
+
+def _predict_with_pandas(model, path, output):
+    """Do what a script would: a chunk at a time, with a scikit-learn model."""
+    model, size = joblib.load(model), 50_000
+
+    def answers(chunk):
+        proba = model.predict_proba(chunk[model.feature_names_in_])
+        frame = pd.DataFrame(proba.round(6), chunk.index).add_prefix("p_")
+        return frame.assign(id=chunk["id"], prediction=model.classes_[proba.argmax(1)])
+
+    if path.suffix == ".csv":
+        for index, chunk in enumerate(pd.read_csv(path, chunksize=size)):
+            mode = "a" if index else "w"
+            answers(chunk).to_csv(output, mode=mode, header=not index, index=False)
+        return
+    batches = pyarrow.parquet.ParquetFile(path).iter_batches(size)
+    tables = (pyarrow.table(answers(batch.to_pandas())) for batch in batches)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(output, first.schema) as writer:
+        for table in itertools.chain([first], tables):
+            writer.write_table(table)
 
 
 def streaming(arguments):
+    from sklearn.linear_model import LogisticRegression
+
     folder, rows = arguments.folder, []
     table = read_table(table_file(folder, "numbers", 2000), label="y")
-    model = alphacut.GRMLinearClassifier().fit(table.features, table.labels)
-    alphacut.save(model, folder / "model")
+    ours = alphacut.GRMLinearClassifier().fit(table.features, table.labels)
+    alphacut.save(ours, folder / "model")
+    likeliest = table.labels.classes[table.labels.degrees.argmax(axis=1)]
+    joblib.dump(LogisticRegression().fit(table.features, likeliest), folder / "pickle")
     for n_rows in arguments.rows:
-        path = table_file(folder, "numbers", n_rows)
-        words = ("predict", folder / "model", path, "-o", folder / "out.csv")
-        seconds, megabytes = alone(functools.partial(_command, *words))
-        size = path.stat().st_size / 2**20
-        rows.append(
-            {
-                "rows": f"{n_rows:,}",
-                "file MB": size,
-                "seconds": seconds,
-                "MB": megabytes,
-            }
-        )
+        text = table_file(folder, "numbers", n_rows)
+        for path in (text, parquet_file(text)):
+            files = path, folder / f"out{path.suffix}"
+            row = {"format": path.suffix, "rows": f"{n_rows:,}"}
+            row["file MB"] = path.stat().st_size / 2**20
+            work = functools.partial(_predict, folder / "model", *files)
+            row["seconds"], row["MB"] = alone(work)
+            if n_rows <= 10**6:
+                work = functools.partial(
+                    _predict_with_pandas, folder / "pickle", *files
+                )
+                row["pandas"], row["pandas MB"] = alone(work)
+            rows.append(row)
     print_table(rows)
 
 
@@ -178,7 +301,7 @@ def limits(arguments):
 
 
 if __name__ == "__main__":
-    parts = {"reading": reading, "streaming": streaming, "limits": limits}
+    parts = {f.__name__: f for f in (reading, labels, encoding, streaming, limits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a scratch folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

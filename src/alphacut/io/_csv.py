@@ -96,7 +96,7 @@ class CsvSource(Source):
     def _blocks(self) -> Iterator[bytes]:
         size, to_skip = _block_size(len(self.columns)), self._header_end
         # The first is small, since it is read twice: once to learn the columns' kinds.
-        sizes = itertools.chain([min(size // 8, 2**20)], itertools.repeat(size))
+        sizes = itertools.chain([min(size // 4, 2**20)], itertools.repeat(size))
         rest = b""
         for block in self._file.blocks(self._encoding, sizes):
             if to_skip:
@@ -267,7 +267,7 @@ def _ahead(
 
 def _block_size(n_columns: int) -> int:
     """Give enough bytes that the work done once a column does not count."""
-    return min(max(2**23, n_columns * 2**12), 2**26)
+    return min(max(2**22, n_columns * 2**12), 2**26)
 
 
 def _delimiter(head: list[str], stated: str | None, wanted: Collection[str]) -> str:
