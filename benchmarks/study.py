@@ -19,6 +19,7 @@ from sklearn.utils import resample
 from threadpoolctl import threadpool_limits
 
 import alphacut
+from alphacut.cli._cluster import connected
 from alphacut.datasets import neighbor_contamination, random_contamination
 from alphacut.labels import as_fuzzy
 from alphacut.model_selection import compare
@@ -150,7 +151,9 @@ def run(args, store):
     done = set(store.execute(f"SELECT {key} FROM results WHERE error = ''"))
     jobs = [job for job in list_jobs(args) if job not in done]
     parallel = Parallel(args.jobs, return_as="generator_unordered", batch_size=1)
-    results = parallel(delayed(cross_validate)(args.data, job) for job in jobs)
+    results = parallel(
+        delayed(cross_validate)(args.data.resolve(), job) for job in jobs
+    )
     description = f"{len(jobs):,} cross-validations left"
     for result in track(results, description, len(jobs), console=Console(stderr=True)):
         with store:
@@ -168,13 +171,14 @@ def main():
     add("--settings", nargs="+", choices=SETTINGS, default=SETTINGS)
     add("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     add("--jobs", type=int, default=-1, help="processes; -1 takes every core")
+    add("--scheduler", help="a Dask cluster whose workers have this folder and DATA")
     args = parser.parse_args()
     known = _common.set_names(args.data, "uci") + PARTIAL_SETS + CROWD_SETS
     if unknown := set(args.sets or ()) - set(known):
         parser.error(f"unknown sets {sorted(unknown)}; choose from {known}")
     args.out.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(args.out / "results.sqlite")) as store:
-        with threadpool_limits(1):
+        with threadpool_limits(1), connected(args.scheduler):
             run(args, store)
         wanted = set(list_jobs(args))
         rows = [r for r in store.execute("SELECT * FROM results") if r[:5] in wanted]

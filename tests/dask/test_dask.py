@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import LocalCluster, WorkerPlugin
+from distributed import LocalCluster, WorkerPlugin, get_worker
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
@@ -33,6 +33,7 @@ from alphacut.dask import (
     predict_proba,
 )
 from alphacut.io import _excerpts
+from alphacut.model_selection import compare
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
 
@@ -171,7 +172,7 @@ def test_a_small_frame_gives_the_out_of_bag_score_of_one_machine(groups):
     table = pets().assign(fur="red", owner=np.arange(300) % 70)
     X, y = table[["size"]], FuzzyLabels.parse(table["pet"])
     frame = dd.from_pandas(table[["size", "pet", *filter(None, [groups])]], 4)
-    model = fit(rrl(oob_score=True), frame, "pet", groups=groups)
+    model = fit(rrl(oob_score=True), frame, "pet", group=groups)
     local = rrl(oob_score=True).fit(X, y, groups=table.get(groups))
     assert model.oob_score_ == pytest.approx(local.oob_score_)
     assert_allclose(model.oob_errors_, local.oob_errors_)
@@ -184,7 +185,7 @@ def test_groups_keep_the_score_honest_across_shards_and_partitions():
     table = pd.concat([table.assign(patient=table.index)] * 8, ignore_index=True)
     late = table[1200:].assign(patient=lambda t: t["patient"].mask(t.index == 1300))
     frame, model = frame_of(table[:1200], late), rrl(30, oob_score=True)
-    assert fit(model, frame, "y", groups="patient", max_rows=800).oob_score_ < 0.6
+    assert fit(model, frame, "y", group="patient", max_rows=800).oob_score_ < 0.6
     assert model.encoder_.columns_ == ["x"]
     assert fit(model, frame[["x", "y"]], "y", max_rows=800).oob_score_ > 0.9
 
@@ -235,6 +236,17 @@ def test_streams_and_joblib_run_on_the_workers(client):
     assert os.getpid() not in pids
 
 
+def test_a_task_that_dask_gives_up_fails_its_method_alone(client):
+    class Unreadable(LogisticRegression):
+        def __reduce__(self):
+            return int, ("no estimator",)
+
+    methods = {"unreadable": Unreadable(), "rrl": rrl()}
+    result = compare(methods, [[1.0], [2.0]] * 20, [0, 1] * 20, n_jobs=-1)
+    assert list(result.errors) == ["unreadable"]
+    assert result.table.loc["rrl", "score"] == 1
+
+
 def test_rare_values_and_row_counters_are_seen_in_large_partitions():
     n_rows = 120_000
     table = pd.DataFrame({"n": np.arange(n_rows), "flag": 0, "kind": "a", "y": "usual"})
@@ -254,6 +266,17 @@ def test_empty_unlabelled_and_reordered_partitions_are_fine():
     assert model.score(table, FuzzyLabels.parse(table["pet"])) > 0.98
     assert len(predict(model, frame).compute()) == 320
     assert predict_proba(model, frame).compute().shape == (320, 3)
+
+
+@pytest.mark.parametrize("kind", [list, set, np.array])
+def test_sets_of_classes_survive_becoming_text(kind):
+    cells = [kind(["cat"]), kind(["cat", "dog"]), kind(["dog"]), None] * 10
+    table = pd.DataFrame({"kg": [3, 9, 30, 5] * 10, "pet": cells})
+    model = fit(rrl(), dd.from_pandas(table, 2), "pet")
+    local = rrl().fit(
+        table[["kg"]], FuzzyLabels.parse(["cat", "cat|dog", "dog", "?"] * 10)
+    )
+    assert_array_equal(model.predict_proba(table), local.predict_proba(table))
 
 
 def test_more_shards_than_trees_is_announced(caplog):
@@ -280,6 +303,14 @@ def test_a_bad_partition_is_named(second, message):
     with pytest.raises(InputError, match=message):
         fit(model, frame_of(table[:100], second(table[100:])), "pet")
     assert not hasattr(model, "classes_")
+
+
+def test_a_bad_row_to_predict_is_named_by_its_partition():
+    table = pets()
+    model = fit(rrl(), dd.from_pandas(table, 1), "pet")
+    table.loc[209, "size"] = np.inf
+    with pytest.raises(InputError, match="Partition 2, row 9, column 'size'"):
+        predict(model, dd.from_pandas(table, 3)).compute()
 
 
 def test_bad_arguments_name_their_remedy():
@@ -331,6 +362,11 @@ def test_work_ends_when_every_worker_stays_away(monkeypatch):
 
     def fit_alone(cluster):
         with connect(cluster.scheduler_address, 60):
+            # A lone worker thread gets joblib's tasks too.
+            [worker] = joblib.Parallel(-1)(
+                [joblib.delayed(lambda: get_worker().address)()]
+            )
+            assert worker in cluster.scheduler.workers
             cluster.scale(0)
             while cluster.scheduler.workers:
                 time.sleep(0.01)

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import distributed
-import joblib
 
 from alphacut._errors import InputError
+from alphacut.dask._joblib import joblib_on_cluster
 
 # Workers may take this many timeouts to come back.
 _PATIENCE = 6
@@ -53,16 +53,16 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
                 f"The Dask scheduler at {address!r} has no workers; start some with "
                 f"`dask worker {address}`."
             ) from None
-        done = threading.Event()
+        done, patience = threading.Event(), _PATIENCE * timeout
         with ThreadPoolExecutor(1) as thread:
-            deserted = thread.submit(_watch, client, _PATIENCE * timeout, done)
+            deserted = thread.submit(_watch, client, patience, done)
             try:
-                with joblib.parallel_config(backend="dask"):
+                with joblib_on_cluster(patience):
                     yield client
             except Exception as error:
                 done.set()
                 if deserted.result():
-                    cause = f"it had no workers for {_PATIENCE * timeout:g} s"
+                    cause = f"it had no workers for {patience:g} s"
                 elif client.status != "running":
                     cause = "its scheduler went away"
                 elif isinstance(error, _LOSSES):

@@ -29,7 +29,7 @@ def fit(
     label: Any,
     *,
     weight: Any = None,
-    groups: Any = None,
+    group: Any = None,
     max_rows: int | None = None,
     **notation: Any,
 ) -> RRLClassifier:
@@ -51,7 +51,7 @@ def fit(
         The column of labels, which may use the text notation.
     weight : str, optional
         A column of sample weights.
-    groups : str, optional
+    group : str, optional
         A column of groups, such as patients. A tree draws whole groups from its shard,
         and a row's out-of-bag score comes from the trees that saw none of its group.
     max_rows : int, optional
@@ -73,7 +73,9 @@ def fit(
     check_frame(frame)
     if max_rows is not None:
         check_count("max_rows", max_rows)
-    for name in (label, *(name for name in (weight, groups) if name is not None)):
+    if isinstance(notation.get("groups"), str):
+        raise InputError("groups holds coarse class names; for a column, pass group=.")
+    for name in (label, *(name for name in (weight, group) if name is not None)):
         if not isinstance(name, str | int):
             raise InputError(
                 f"Name a column of the frame, not a {type(name).__name__}."
@@ -83,7 +85,7 @@ def fit(
             raise InputError(f"The frame has no column {name!r}.{hint}")
 
     seed = _shards.fixed_seed(estimator.random_state)
-    layout = Layout(list(frame.columns), label, weight, groups, notation)
+    layout = Layout(list(frame.columns), label, weight, group, notation)
     partitions = frame.to_delayed()
     digests = [
         dask.delayed(digest)(partition, index, len(partitions), layout, seed)
@@ -160,7 +162,7 @@ def _read(
         features = plan.reader._features(partition)
         labels = layout.read_labels(partition, classes=plan.reader.classes_)
         weights = layout.read_weights(partition)
-    groups = None if layout.groups is None else partition[layout.groups]
+    groups = None if layout.group is None else partition[layout.group]
     keys = _shards.keys_of(first - 1 + np.cumsum(weights > 0), groups)
     rows = Rows(features, labels, weights, keys)
     return rows if weights.all() else rows.take(np.flatnonzero(weights))

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from alphacut._errors import InputError
+from alphacut.dask._schema import locating
 
 
 def predict(model: Any, frame: Any) -> Any:
@@ -71,7 +72,9 @@ def _lazily(model: Any, method: str, frame: Any, empty: Any) -> Any:
     return frame.map_partitions(_answer, shared, meta=empty)
 
 
-def _answer(partition: pd.DataFrame, shared: tuple[Any, str, Any]) -> Any:
+def _answer(
+    partition: pd.DataFrame, shared: tuple[Any, str, Any], partition_info: Any = None
+) -> Any:
     model, method, empty = shared
     if not len(partition):
         return empty
@@ -81,7 +84,8 @@ def _answer(partition: pd.DataFrame, shared: tuple[Any, str, Any]) -> Any:
         features = partition[list(model.feature_names_in_)]
     else:
         features = partition.to_numpy()
-    values = getattr(model, method)(features)
+    with locating(partition_info["number"]):
+        values = getattr(model, method)(features)
     if empty.ndim == 2:
         return pd.DataFrame(values, partition.index, empty.columns)
     return pd.Series(values, partition.index, empty.dtype, empty.name)

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Floats
 from alphacut._weights import check_weights
 from alphacut.dask._shards import learn_reading
 from alphacut.engines.forest import Bins
+from alphacut.io._class_cells import literal_value
 from alphacut.labels import FuzzyLabels, as_fuzzy
 from alphacut.preprocessing._screening import COUNTER, is_counter
 
@@ -35,13 +36,13 @@ class Layout:
     columns: list
     label: Any
     weight: Any
-    groups: Any
+    group: Any
     notation: dict[str, Any]
 
     @property
     def features(self) -> list:
         """The columns that have no other use."""
-        used = self.label, self.weight, self.groups
+        used = self.label, self.weight, self.group
         return [name for name in self.columns if name not in used]
 
     def read_labels(self, table: pd.DataFrame, **known: Any) -> FuzzyLabels:
@@ -49,6 +50,8 @@ class Layout:
         cells = table[self.label]
         if cells.dtype.kind == "f" and not self.notation:
             as_fuzzy(cells, known.get("classes", ()))  # Refuses fractions.
+        if is_string_dtype(cells.dtype) and not self.notation.get("literal"):
+            cells = _with_sets(cells)
         return FuzzyLabels.parse(cells, **self.notation | known)
 
     def read_weights(self, table: pd.DataFrame) -> Floats:
@@ -138,6 +141,18 @@ def agree(
     assert reader.encoder_ is not None
     reader.encoder_.left_out_ |= dict.fromkeys(sorted(map(str, counters)), COUNTER)
     return reader, bins, [d.n_rows for d in digests]
+
+
+def _with_sets(cells: pd.Series) -> pd.Series:
+    """Take back the lists and sets that Dask has turned into text."""
+    texts = cells.astype(str)
+    found = texts[texts.str.match(r"[\[{(].*[\]})]$", na=False)].unique()
+    sets = {
+        text: frozenset(value)
+        for text in found
+        if isinstance(value := literal_value(text), list | tuple | set)
+    }
+    return texts.map(sets).fillna(cells.astype(object)) if sets else cells
 
 
 def _examples(column: pd.Series) -> Array:

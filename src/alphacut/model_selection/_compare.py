@@ -1,8 +1,8 @@
 """Cross-validating several estimators on the same folds."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from concurrent.futures import BrokenExecutor, CancelledError
+from dataclasses import dataclass
 from functools import partial
 from math import comb
 from typing import Any
@@ -10,23 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.parallel import Parallel, delayed
 
 from alphacut._errors import InputError
-from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
 from alphacut.metrics import Scorer, get_scorer
 from alphacut.metrics._bootstrap import Estimate
 from alphacut.metrics._class_inputs import as_grades, read_labels, scoring_weights
+from alphacut.model_selection._fits import fit_all
 from alphacut.model_selection._folds import (
-    Outcome,
     Rows,
-    Split,
-    fit_fold,
     in_row_order,
     make_repeats,
-    take,
 )
 from alphacut.model_selection._intervals import estimate_mean
 from alphacut.model_selection._split import count_rows
@@ -147,7 +142,8 @@ def compare(
     row_weights = scorer.weights(target, sample_weight)
     repeats = make_repeats(cv, rows, y, random_state)
 
-    outcomes, errors = _run(estimators, rows, y, repeats, contaminate, n_jobs)
+    splits = [split for repeat in repeats for split in repeat]
+    outcomes, errors = fit_all(estimators, rows, y, splits, contaminate, n_jobs)
     predictions, values = {}, {}
     for name, folds in outcomes.items():
         try:
@@ -222,70 +218,6 @@ def _class_target(y: Any, target: Any, scorer: Scorer) -> FuzzyLabels:
     return labels
 
 
-def _run(
-    estimators: Mapping[str, Any],
-    rows: Rows,
-    y: Any,
-    repeats: list[list[Split]],
-    contaminate: Callable[[Any, Any], Any] | None,
-    n_jobs: int | None,
-) -> tuple[dict[str, list[Outcome]], dict[str, Exception]]:
-    """Return the folds of each method that finished, and the others' errors."""
-    splits = [split for repeat in repeats for split in repeat]
-    # Drawn once, so that a fold that runs again learns from the same labels.
-    relabelled = [
-        contaminate and contaminate(take(rows.X, train), take(y, train))
-        for train, _ in splits
-    ]
-    outcomes: dict[str, dict[int, Outcome]] = {name: {} for name in estimators}
-    errors: dict[str, Exception] = {}
-    # As an argument of its own, the table goes to a Dask worker once.
-    apart = replace(rows, X=None)
-
-    def run(names: Iterable[str], advance: Callable[..., None]) -> None:
-        def tasks() -> Iterable[Any]:
-            for index, split in enumerate(splits):
-                labels = relabelled[index] if contaminate else take(y, split[0])
-                for name in names:
-                    if name not in errors and index not in outcomes[name]:
-                        fold = estimators[name], rows.X, apart, labels, split
-                        yield delayed(_attempt)(name, index, *fold)
-
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)
-        for name, index, outcome in parallel(tasks()):
-            if isinstance(outcome, Outcome):
-                outcomes[name][index] = outcome
-                advance()
-            elif errors.setdefault(name, outcome) is outcome:
-                advance(len(splits) - len(outcomes[name]))
-
-    with progress("Cross-validating", len(splits) * len(estimators)) as advance:
-        try:
-            run(estimators, advance)
-        except Exception:
-            # A worker died, or a task could not travel. Alone, its method shows itself.
-            for name in estimators:
-                try:
-                    run([name], advance)
-                except Exception as error:
-                    errors[name] = error
-    finished = {
-        name: [folds[index] for index in sorted(folds)]
-        for name, folds in outcomes.items()
-        if name not in errors
-    }
-    return finished, errors
-
-
-def _attempt(
-    name: str, index: int, estimator: Any, X: Any, rows: Rows, *fold: Any
-) -> tuple[str, int, Outcome | Exception]:
-    try:
-        return name, index, fit_fold(estimator, replace(rows, X=X), *fold)
-    except Exception as error:
-        return name, index, error
-
-
 def _row_values(
     scorer: Scorer, target: Any, predictions: list[Array], classes: Array | None
 ) -> Floats:
@@ -304,7 +236,7 @@ def _row_values(
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, BrokenExecutor):
+    if isinstance(error, BrokenExecutor | CancelledError):
         return "Its worker process died, perhaps for lack of memory."
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
     return f"{kind}{error}"
