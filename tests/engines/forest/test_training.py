@@ -94,6 +94,20 @@ def test_a_wide_sparse_table_is_learned_in_full():
     assert_array_equal(trees.predict(X), np.eye(3)[y])
 
 
+def test_a_large_table_which_lies_row_by_row_gives_the_same_trees():
+    rng = np.random.default_rng(0)
+    X = rng.poisson([0.03] * 60 + [3] * 4, (300, 64))
+    small, labels = bin_features(X), rng.dirichlet([1, 1], 300)
+    large = small.bins.transform(np.resize(X, (17_000, 64)))
+    assert small.codes.flags.f_contiguous
+    assert large.codes.flags.c_contiguous
+    padded = np.pad(labels, [(0, 16_700), (0, 0)])
+    for settings in (ForestSettings(3, 4), ForestSettings(3, 40)):
+        expected = grow_classifier(small, labels, settings, random_state=0)
+        trees = grow_classifier(large, padded, settings, random_state=0)
+        assert_array_equal(trees.predict(X), expected.predict(X))
+
+
 def test_a_threshold_among_thousands_of_values_is_found_exactly():
     x = np.random.default_rng(0).permutation(2000)[:, None] * 1.0
     stump = classify(x, x[:, 0] > 1234, one_tree(max_depth=1))

@@ -24,8 +24,8 @@ _BLOCK_FEATURES = 32
 # The fewer the features, the more a fine cut matters and the less it costs.
 _SHARED_BINS = 2**18
 _LEAST_BINS = 4096
-# A wider table lies column by column, since a split reads few of a row's cache lines.
 _WIDE = 512
+CACHED_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Bins:
             raise InputError(
                 f"X has {n_features} features; the bins have {len(self.starts) - 1}."
             )
-        codes = np.empty((n_rows, n_features), np.int16, _order(n_features))
+        codes = np.empty((n_rows, n_features), np.int16, _order(X.shape))
         if sparse.issparse(X):
             codes[:] = self._look_up(np.zeros(n_features), np.arange(n_features + 1))
             columns = np.arange(n_features).repeat(np.diff(X.indptr))
@@ -101,7 +101,7 @@ class BinnedFeatures:
 
     def __init__(self, bins: Bins, codes: Array) -> None:
         self.bins = bins
-        self.codes = np.asarray(codes, np.int16, _order(codes.shape[1]))
+        self.codes = np.asarray(codes, np.int16, _order(codes.shape))
         self.has_missing: Bools = codes.min(axis=0, initial=0) == MISSING
 
     @cached_property
@@ -129,8 +129,9 @@ def bin_features(X: Any, n_jobs: int | None = None) -> BinnedFeatures:
     return Bins.fit(X, n_jobs).transform(X, n_jobs)
 
 
-def _order(n_features: int) -> Literal["C", "F"]:
-    return "F" if n_features > _WIDE else "C"
+def _order(shape: tuple[int, ...]) -> Literal["C", "F"]:
+    """Keep rows together only if they come from memory, in few cache lines each."""
+    return "C" if shape[1] <= _WIDE and shape[0] * shape[1] > CACHED_CELLS else "F"
 
 
 def by_column(X: Any) -> Any:

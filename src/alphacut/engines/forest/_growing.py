@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
+from alphacut.engines.forest._binning import CACHED_CELLS
 from alphacut.engines.forest._compiled import at, prefetch, random_below, stage, step
 from alphacut.engines.forest._predicting import SPLIT, Trees
 from alphacut.engines.forest._splitting import find_split
@@ -21,8 +22,7 @@ from alphacut.engines.forest._workspace import (
 # A larger node chooses its split on a sample of about this many entries.
 _SAMPLE = 1024
 _SAMPLE_OF_CLASS = 64
-# Beyond both sizes a split waits on memory, unless it asks for its bins ahead.
-_CACHED_CELLS = 2**20
+# In a large table, a larger split waits on memory unless it asks for its bins ahead.
 _CACHED_ENTRIES = 512
 _AHEAD = 32
 _LARGEST = sys.float_info.max
@@ -241,7 +241,7 @@ def _partition(
     nearest_left, nearest_right = np.uint64(0), ~np.uint64(0)
     seen: Any = 0
     column = feature * table.feature_step
-    is_far = len(node) > _CACHED_ENTRIES and len(table.cells) > _CACHED_CELLS
+    is_far = len(node) > _CACHED_ENTRIES and len(table.cells) > CACHED_CELLS
     for index in range(len(node)):
         if is_far:
             ahead = node[at(min(index + _AHEAD, len(node) - 1))].row

@@ -59,7 +59,7 @@ def find_split(
     n_features = work.n_marks[LIVE] if has_marks else len(work.order)
     best_mark, mark_gain = -1, -1.0
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
-    n_drawn, is_swept = 0, False
+    n_drawn = 0
     if not has_marks:
         _compare_bits(table, work, node)
     is_random, may_split = rules.random_thresholds, False
@@ -72,10 +72,6 @@ def find_split(
             )
             n_features = work.n_marks[LIVE]
         else:
-            if n_drawn and not is_swept and table.feature_step == 1:
-                is_swept = True
-                if not _find_constants(table, work, node, start + len(node)):
-                    break
             n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
         # Spare lanes try the first features again, at other thresholds.
         for spare in range(QUAD - 1):
@@ -168,45 +164,40 @@ def _compare_bits(table: Table, work: Workspace, node: Array) -> None:
 
 
 @step
-def _find_constants(table: Table, work: Workspace, node: Array, end: int) -> bool:
-    """Find all constant features in one sweep, and tell whether any other is left."""
-    differs, n_features = work.differs, len(work.differs)
-    first = table.cells[at(node[0].row * n_features) :]
-    for feature in range(n_features):
-        differs[feature] = 0
-    for index in range(1, len(node)):
-        other = table.cells[at(node[index].row * n_features) :]
-        for feature in range(n_features):
-            differs[feature] |= first[feature] ^ other[feature]
-    any_differs = 0
-    for feature in range(n_features):
-        work.constant_until[feature] = end * (differs[feature] == 0)
-        any_differs |= differs[feature]
-    return any_differs != 0
-
-
-@step
 def _draw_slots(
     table: Table, rules: Rules, work: Workspace, start: int, n_drawn: int, state: Array
 ) -> tuple[int, int]:
     """Draw the node's features, or a few more if those gave no split."""
     order, slots = work.order, work.slots
-    n_slots, n_wanted = 0, QUAD if n_drawn and table.feature_step > 1 else 1
+    n_slots, n_wanted = 0, QUAD if n_drawn else 1
     bits = np.uint64(random_bits(state))
     while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots < n_wanted):
         # A plain congruential step, kept in a register, is random enough here.
         bits = bits * np.uint64(0xD1342543DE82EF95) + np.uint64(1)
         share = np.int64(bits >> np.uint64(32))
-        place = at(n_drawn + ((share * (len(order) - n_drawn)) >> 32))
-        feature = order[place]
-        order[place] = order[at(n_drawn)]
+        place = n_drawn + ((share * (len(order) - n_drawn)) >> 32)
+        if n_drawn >= rules.max_features:
+            # The order is shuffled already, so walking on is as good as drawing again.
+            for _ in range(len(order) - n_drawn):
+                if _may_vary(work, order[at(place)], start):
+                    break
+                place = place + 1 if place + 1 < len(order) else n_drawn
+            else:
+                return len(order), n_slots
+        feature = order[at(place)]
+        order[at(place)] = order[at(n_drawn)]
         order[at(n_drawn)] = feature
         n_drawn += 1
         slots[at(n_slots)], slots[at(n_slots + 1)] = 2 * feature, 2 * feature + 1
-        may_vary = work.varies[at(feature >> 6)] >> (feature & 63) & 1
-        may_vary &= work.constant_until[at(feature)] <= start
+        may_vary = _may_vary(work, feature, start)
         n_slots += may_vary * (1 + table.has_missing[at(feature)])
     return n_drawn, n_slots
+
+
+@step
+def _may_vary(work: Workspace, feature: int, start: int) -> int:
+    bit = work.varies[at(feature >> 6)] >> (feature & 63)
+    return bit & (work.constant_until[at(feature)] <= start)
 
 
 @step

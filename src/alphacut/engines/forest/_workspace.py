@@ -42,7 +42,6 @@ class Workspace(NamedTuple):
     # Counted in entries that have reached their leaves: a feature found constant in a
     # node stays so until all of that node's have.
     constant_until: Array
-    differs: Array
     # A bit for each feature, which is 0 if `Table.bits` shows it constant in the node.
     varies: Array
     slots: Array
@@ -62,7 +61,6 @@ def new_workspace(n_entries: int, table: Table, n_classes: int) -> Workspace:
     return Workspace(
         order=np.empty(n_features, np.int64),
         constant_until=np.empty(n_features, np.int64),
-        differs=np.empty(n_features, np.int16),
         varies=np.full(-(-n_features // 64), -1, np.int64),
         slots=np.empty(2 * max(n_features, n_marks) + QUAD, np.int64),
         bins=np.empty((n_entries, QUAD), np.float32),
