@@ -78,7 +78,8 @@ def fit(
     findings = _train.findings_of(read, "Model report", recovery_of(model, read.labels))
     if score:
         findings = _train.with_scores(findings, model, read, seed)
-    findings = replace(findings, facts={"Method": method})
+    whole = {"Rows in the whole table": f"{n_rows:,}"} if n_rows > len(read) else {}
+    findings = replace(findings, facts={**whole, "Method": method})
     if sensitivity is not None:
         findings = _train.with_threshold(findings, model, read, case, sensitivity)
     # A baseline that learned from a part of the rows would be no fair one.

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -103,18 +103,6 @@ def _joined(batches: list[Batch]) -> Batch:
     return Batch(table, np.concatenate([batch.lines for batch in batches]))
 
 
-class _Kept(NamedTuple):
-    batch: Batch
-    positions: Ints
-    # A row is in the random sample if its luck lies below the sample's share.
-    luck: Floats
-    is_example: Any
-
-    def within(self, share: float) -> "_Kept":
-        rows = np.flatnonzero((self.luck < share) | self.is_example)
-        return _Kept(self.batch.take(rows), *(column[rows] for column in self[1:]))
-
-
 class Sample:
     """Random rows of a table, and an example of every category and label.
 
@@ -133,27 +121,30 @@ class Sample:
         rng, share = np.random.default_rng(seed), 1.0
         most = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(source.columns), 2000))
         seen: dict[str, set[str]] = {name: set() for name in source.columns}
-        kept: list[_Kept] = []
+        kept: list[Batch] = []
         self.source, self.options, self.n_rows = source, options, 0
         with progress("Surveying rows", None) as advance:
             for batch in source.rows(PlainNumbers()):
                 if not self.n_rows:
                     self._counters = _counters(batch, source, options)
                 positions = self.n_rows + np.arange(len(batch.lines))
+                marks = positions, rng.random(len(positions)), _news(batch, seen)
+                table = batch.table
+                for mark in marks:
+                    table = table.append_column("", pa.array(mark))
+                kept.append(_lucky(batch._replace(table=table), share))
                 self.n_rows += len(positions)
                 while share * self.n_rows > most:
                     share *= 0.75
-                    kept = [part.within(share) for part in kept]
-                luck = rng.random(len(positions))
-                kept += [
-                    _Kept(batch, positions, luck, _news(batch, seen)).within(share)
-                ]
+                    kept = [_lucky(part, share) for part in _merged(kept)]
                 advance(len(positions))
-        batches, *columns = zip(*kept, strict=True)
-        self.positions, luck, _ = map(np.concatenate, columns)
+        kept = [part for part in _merged(kept) if len(part.lines)]
+        self.positions, luck = (
+            np.concatenate([part.table[index] for part in kept]) for index in (-3, -2)
+        )
         self.random = np.flatnonzero(luck < share)
-        filled = (batch for batch in batches if len(batch.lines))
-        self.excerpt = Excerpt(source, list(_merged(filled)))
+        own = range(len(source.columns))
+        self.excerpt = Excerpt(source, [Batch(t.select(own), at) for t, at in kept])
 
     def divide(self, table: Table) -> tuple[Table, Table]:
         """Given the excerpt as it was read, return all its rows and the random ones.
@@ -183,6 +174,12 @@ class Sample:
             notes=[*table.notes, *notes],
             _error=lambda row, *rest: table._error(rows[row], *rest),
         )
+
+
+def _lucky(batch: Batch, share: float) -> Batch:
+    """Keep the rows whose luck lies below the share, and the examples."""
+    *_, luck, is_example = batch.table.columns
+    return batch.take((luck.to_numpy() < share) | is_example.to_numpy())
 
 
 def _news(batch: Batch, seen: dict[str, set[str]]) -> Any:

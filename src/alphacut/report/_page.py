@@ -68,6 +68,9 @@ def _about_classes(findings: Findings, labels: FuzzyLabels | Ratings) -> dict[st
         "confusion": confusion,
         "pairs": _commonest_confusions(confusion),
         "class_sizes": confusion.sum(axis=1),
+        "sizes_are_estimates": (confusion != np.diag(np.diag(confusion))).any(
+            axis=None
+        ),
         "recovery": _summaries.recovery(findings),
         "diagnosis": _summaries.diagnose(findings),
     }

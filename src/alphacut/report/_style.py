@@ -23,7 +23,7 @@ class FittedFigure(Figure):
 
 def percent(share: float) -> str:
     """Round to whole percents, but never to 0% or 100% from a share that is neither."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
+    if 0 < share <= 0.005 or 0.995 <= share < 1:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}"
 
