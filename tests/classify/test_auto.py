@@ -287,3 +287,18 @@ def test_unlabelled_rows_get_the_prediction():
     X, labels = awkward("95% unlabelled")
     model = fit(X, labels)
     assert_allclose(model.label_proba_[20:], model.predict_proba(X[20:]))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_guesses_that_the_features_cannot_choose_among_earn_no_confidence(ordered):
+    rng = np.random.default_rng(0)
+    ages = rng.integers(40, size=2000)
+    looks = ages + rng.normal(0, 2, len(ages))
+    X = np.c_[looks / 10, rng.normal(size=(len(ages), 9))] @ rng.normal(size=(10, 30))
+    X += rng.normal(size=X.shape)
+    guesses = np.c_[ages, looks[:, None] + rng.normal(0, 3, (len(ages), 8))]
+    sets = (guesses.round()[:, :, None] == np.arange(40)).any(axis=1)
+    model = fit(X[:600], FuzzyLabels(1.0 * sets[:600], ordered=ordered))
+    X, ages = X[600:], ages[600:]
+    assert model.predict_set(X, 0.9)[np.arange(len(X)), ages].mean() > 0.87
+    assert model.predict_proba(X).max(axis=1).mean() < model.score(X, ages) + 0.06

@@ -82,6 +82,11 @@ class Blend:
             self, weights=factor * self.weights, share_weight=factor * self.share_weight
         )
 
+    def unblurred(self) -> "Blend":
+        """Give the blurred scores' weights to the sharp ones."""
+        weights = np.column_stack([self.weights[:, 0], self.weights[:, 1:].sum(axis=1)])
+        return replace(self, weights=weights, blurs=np.empty(0))
+
     def refit(
         self, outputs: Sequence[Floats], evidence: Evidence, rows: Ints, steps: int
     ) -> "Blend":

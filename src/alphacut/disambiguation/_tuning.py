@@ -6,6 +6,7 @@ import numpy as np
 
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._blend import Blend
+from alphacut.disambiguation._echo import trust_in_predictions
 from alphacut.disambiguation._rounds import Reweighting
 from alphacut.engines.kernel_ridge import (
     Geometry,
@@ -54,6 +55,9 @@ def choose_kernels(
         if pilot.step([each.held_out(pilot.targets) for each in smoothers]) < 0.01:
             break
     pilot.evidence.examine(pilot.rows, pilot.targets, smoothers[0])
+    trust = trust_in_predictions(pilot, smoothers)
+    pilot.evidence.heat *= trust
+    pilot.evidence.independence *= trust
     choices, blends = [], []
     for geometry, smoother in zip(plain, smoothers, strict=True):
         scale = _feature_weights(smoother, features, pilot.targets)
