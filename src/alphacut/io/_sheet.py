@@ -20,6 +20,7 @@ from alphacut.io._source import Batch, PlainNumbers, Source, is_text
 from alphacut.preprocessing._cells import (
     NA_WORDS,
     NO_NUMBER_WORDS,
+    STRINGS,
     Coded,
     Text,
     as_text,
@@ -38,6 +39,10 @@ from alphacut.preprocessing._screening import is_padded, may_name_id
 from alphacut.preprocessing._typed import blank_codes, native_values
 
 _ROWS_SAMPLED = 500
+_PANDAS_TYPES = {
+    pa.bool_(): pd.BooleanDtype(),
+    **{t: pd.ArrowDtype(t) for t in STRINGS},
+}
 
 
 @dataclass
@@ -114,13 +119,9 @@ class Sheet:
             raise self.error(error.row, problem, column or error.column) from None
 
 
-def as_series(column: Any) -> pd.Series:
-    """Wrap an Arrow column, without turning its text into Python objects."""
-    if is_text(column):
-        return pd.Series(pd.arrays.ArrowExtensionArray(column))
-    if pa.types.is_boolean(column.type):
-        return column.to_pandas().astype("boolean")
-    return column.to_pandas(date_as_object=False)
+def as_series(column: Any) -> Any:
+    """Give an Arrow column, or a table, to pandas with its text left as it is."""
+    return column.to_pandas(date_as_object=False, types_mapper=_PANDAS_TYPES.get)
 
 
 def hints_of(options: ReadOptions) -> Hints:

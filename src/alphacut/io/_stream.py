@@ -73,8 +73,9 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
                     plain.columns = {name for name in numbers if not kinds[name].unit}
             if dates and not hints.dates:
                 hints = replace(hints, dates=_date_order(source, batch, dates, index))
-            columns = [as_series(batch.table[name]) for name in names]
-            frame = pd.DataFrame(dict(zip(encoder.columns_, columns, strict=True)))
+            frame = as_series(
+                batch.table.select(names).rename_columns(encoder.columns_)
+            )
             sheet = Sheet(source, {}, batch.lines, hints, set())
             features, ids = hints.attach(frame), None
             if model.encoder_ is None:

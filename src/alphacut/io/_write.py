@@ -5,7 +5,8 @@ import gzip
 import itertools
 import lzma
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -99,22 +100,37 @@ def _write_parquet(pieces: Iterator[pa.Table], path: Path) -> None:
 
     first = next(pieces)
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
-        for piece in itertools.chain([first], pieces):
-            writer.write_table(piece.cast(first.schema))
+        pieces = itertools.chain([first], pieces)
+        _write_behind(
+            lambda piece: writer.write_table(piece.cast(first.schema)), pieces
+        )
 
 
 def _write_text(pieces: Iterator[pa.Table], stream: IO[bytes], delimiter: str) -> None:
     # Arrow's own writer quotes all text, and pandas' is many times slower.
-    for index, piece in enumerate(pieces):
-        if index == 0:
-            names = _fields(pa.array(piece.column_names, pa.string()), delimiter)
-            stream.write(f"{delimiter.join(names.to_pylist())}\n".encode())
+    def write(piece: pa.Table) -> None:
         fields = [_fields(cells.combine_chunks(), delimiter) for cells in piece.columns]
         lines = pc.binary_join_element_wise(*fields, delimiter)
         # A lone blank cell is quoted, or its row would pass for an empty line.
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)
         if len(lines):
             stream.write(("\n".join(lines.to_pylist()) + "\n").encode())
+
+    for first in itertools.islice(pieces, 1):
+        write(pa.table([[name] for name in first.column_names], first.column_names))
+        _write_behind(write, itertools.chain([first], pieces))
+
+
+def _write_behind(
+    write: Callable[[pa.Table], None], pieces: Iterator[pa.Table]
+) -> None:
+    """Write each piece while the next is made."""
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write, next(pieces))
+        for piece in pieces:
+            writing.result()
+            writing = pool.submit(write, piece)
+        writing.result()
 
 
 def _fields(cells: Any, delimiter: str) -> Text:
