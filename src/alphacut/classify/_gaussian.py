@@ -116,7 +116,7 @@ class GaussianClassifier(FuzzyClassifier):
                         break
                     joint = estimate.log_joint() + log_degrees
                     shares, totals = self._assign(joint, rows, len(points))
-                    likelihood = np.average(totals, weights=weights)
+                    likelihood = float(np.average(totals, weights=weights))
                     if abs(likelihood - previous) < _TOLERANCE * points.shape[1]:
                         break
                     previous = likelihood

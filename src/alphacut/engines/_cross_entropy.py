@@ -26,7 +26,7 @@ def cross_entropy(logits: Floats, targets: Floats) -> float:
             for k in range(n_classes):
                 block[row, k] -= top
                 matched += wanted[row, k] * block[row, k]
-            loss -= matched
+            loss -= float(matched)
         # Across rows, so that it is vectorised however few the classes are.
         cells = block.reshape(block.size)
         for cell in range(len(cells)):
@@ -37,7 +37,7 @@ def cross_entropy(logits: Floats, targets: Floats) -> float:
             for k in range(n_classes):
                 total += block[row, k]
                 weight += wanted[row, k]
-            loss += weight * math.log(total)
+            loss += float(weight * math.log(total))
             scale = weight / total
             for k in range(n_classes):
                 block[row, k] = scale * block[row, k] - wanted[row, k]

@@ -32,9 +32,9 @@ def exp(x: float) -> float:
 @kernel(fastmath={"contract", "nsz", "nnan"})
 def exp_single(x: float) -> float:
     """Return exp(max(x, -30)) to 6 digits, for x up to 80, in half the time."""
-    x = max(np.float32(x), np.float32(_LOWEST_SINGLE))
-    twos = np.rint(x * np.float32(1 / _LOG_2))
-    r, c = x - twos * np.float32(_LOG_2), _TAYLOR_SINGLE
+    single = max(np.float32(x), np.float32(_LOWEST_SINGLE))
+    twos = np.rint(single * np.float32(1 / _LOG_2))
+    r, c = single - twos * np.float32(_LOG_2), _TAYLOR_SINGLE
     square = r * r
     high = (c[4] + c[5] * r) + c[6] * square
     series = (c[0] + c[1] * r) + ((c[2] + c[3] * r) + high * square) * square

@@ -133,12 +133,13 @@ def _descend(problem: Problem, trust: Floats, balanced: Bools) -> None:
     The `balanced` rows are guessed as if their mean decision were the labelled rows'
     mean sign, since the hat loss alone would be content with one class for all.
     """
+    known = trust * problem.costs
     for belief in _RAMP if (trust == 0).any() else _RAMP[-1:]:
         previous = np.zeros(len(trust))
         for _ in range(_MOST_ROUNDS if belief == 1 else _RAMP_ROUNDS):
             decisions = problem.dual.decisions()
-            if balanced.sum() > 1 and trust.any():
-                level = np.average(problem.signs, weights=trust * problem.costs)
+            if balanced.sum() > 1 and known.any():
+                level = np.average(problem.signs, weights=known)
                 decisions[balanced] += level - decisions[balanced].mean()
             is_kept = (decisions == 0) | (trust == 1)
             guesses = np.where(is_kept, problem.signs, np.sign(decisions))

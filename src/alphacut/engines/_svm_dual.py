@@ -19,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
-from alphacut.engines._svm_kernel import Gram
+from alphacut.engines._svm_kernel import Gram, KernelExpansion
 from alphacut.engines._svm_primal import linear_coefficients
 
 _WORKING_ROWS, _NEW_ROWS = 512, 256
@@ -59,9 +59,14 @@ class Dual:
     def resume(self, machine: Machine) -> None:
         """Start from an answer on some of the rows."""
         places = np.searchsorted(self.rows, machine.rows)
-        values = machine.decisions - machine.intercept
-        self._expansion.resume(places, machine.coefficients, values)
-        self.coefficients[places] = machine.coefficients
+        if isinstance(self._expansion, KernelExpansion) and self._gram.whole is None:
+            values = machine.decisions - machine.intercept
+            self._expansion.resume(
+                places, machine.coefficients, values, self._check_stop
+            )
+            self.coefficients[places] = machine.coefficients
+        else:
+            self._move(places, machine.coefficients)
         self.intercept = machine.intercept
 
     def _check_stop(self) -> None:
@@ -193,7 +198,7 @@ def _fill_targets(
 
 
 @kernel(inline="always")
-def _first_largest(values: Floats) -> int:
+def _first_largest(values: Floats) -> np.int32:
     """Return the place of the largest value, if that is positive."""
     # Positive numbers are ordered as their bits, whose maximum is vectorised.
     bits, most = values.view(np.int32), np.int32(0)
@@ -227,16 +232,16 @@ def _optimise(
     for n_steps in range(_STEPS_A_SET):
         for row in range(n):
             scores[row] = rising[row] - values[row] - floor
-        up = _first_largest(scores)
+        up = int(_first_largest(scores))
         pull, of_up, n_violating = rising[up] - values[up], gram[up], 0
         for row in range(n):
             gap = np.float32(max(pull - falling[row] + values[row], 0.0))
             curvature = diagonal[up] + diagonal[row] - of_up[row] - of_up[row]
             scores[row] = gap * gap / max(curvature, np.float32(1e-12))
-            n_violating += gap >= tolerance
+            n_violating += int(gap >= tolerance)
         if not n_violating:
             return n_steps
-        down = _first_largest(scores)
+        down = int(_first_largest(scores))
         of_down, gain = gram[down], pull - falling[down] + values[down]
         curvature = float(diagonal[up]) + diagonal[down] - 2.0 * of_up[down]
         top = positive[up] - (negative[up] if rising[up] > 0 else 0.0)

@@ -1,5 +1,6 @@
 """An SVM's kernel, and weighted sums of it over training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -124,10 +125,6 @@ class LinearExpansion:
         """Raise the coefficients of the rows at these places."""
         self._vector += steps @ self._points[places]
 
-    def resume(self, places: Ints, coefficients: Floats, values: Floats) -> None:
-        """Become a sum over these places, whose values there are known."""
-        self.add(places, coefficients)
-
     def at(self, places: Ints | slice) -> Floats:
         """Return the sum's values."""
         return self._points[places] @ self._vector
@@ -162,17 +159,22 @@ class KernelExpansion:
             _add_rows(self._cache, self._fetch(places[:n]), steps[:n], self._values)
             places, steps = places[n:], steps[n:]
 
-    def resume(self, places: Ints, coefficients: Floats, values: Floats) -> None:
+    def resume(
+        self,
+        places: Ints,
+        coefficients: Floats,
+        values: Floats,
+        check_stop: Callable[[], None],
+    ) -> None:
         """Become a sum over these places, whose values there are known."""
         used, points = np.flatnonzero(coefficients), self._gram.points
-        if self._gram.whole is not None:
-            self.add(places[used], coefficients[used])
-            return
-        others = np.delete(np.arange(len(self._rows)), places)
         support = Columns(points[self._rows[places[used]]], self._gram.function)
-        self._values[others] = support.sums(
-            points[self._rows[others]], coefficients[used]
-        )
+        others = np.delete(np.arange(len(self._rows)), places)
+        for some in np.array_split(others, 1 + len(others) // 512):
+            check_stop()
+            self._values[some] = support.sums(
+                points[self._rows[some]], coefficients[used]
+            )
         self._values[places] = values
 
     def _fetch(self, places: Ints) -> Ints:
