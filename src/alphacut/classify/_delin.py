@@ -16,10 +16,12 @@ from alphacut.engines._blas import threads_for
 from alphacut.engines._discriminant import Discriminant
 from alphacut.engines._neighbors import NeighborSearch, sum_over
 from alphacut.labels import FuzzyLabels
+from alphacut.labels._transforms import to_probabilities
+from alphacut.losses._cut_weights import candidate_columns
 
 _MAX_ROWS = 300_000
 _MAX_RANK = 3000
-_TUNING_ROWS = 5000
+_TUNING_ROWS, _TUNING_RANK = 5000, 800
 _HELD_OUT = 150
 _SETTLED = 0.02
 _VOTES_A_ROUND = 3
@@ -155,14 +157,22 @@ class DELINClassifier(
             return 0.0
         search = NeighborSearch(points, n_jobs=self.n_jobs)
         positions = search.nearest_others(vague, k)[1]
-        degrees, before = labels.degrees[vague], memberships[vague]
-        unsupported = 1e-12 * weights.mean() * labels[vague].to_probabilities()
+        n_classes, columns = (
+            memberships.shape[1],
+            candidate_columns(labels.degrees[vague]),
+        )
+        cells = columns + n_classes * vague[:, None]
+        degrees, before = labels.degrees.take(cells), memberships.take(cells)
+        unsupported = 1e-12 * weights.mean() * to_probabilities(degrees)
         # Votes cost little beside the search, so each search serves several.
         for _ in range(_VOTES_A_ROUND):
-            weighted = memberships * weights[:, None]
-            votes = sum_over(weighted, positions, np.arange(k, 0.0, -1))
-            memberships[vague] = shares(votes * degrees + unsupported)
-        return np.abs(memberships[vague] - before).sum() / 2 / len(points)
+            votes = np.zeros(cells.shape)
+            for rank, voters in enumerate(positions.T[:, :, None]):
+                opinions = memberships.take(columns + n_classes * voters)
+                votes += (k - rank) * weights[voters] * opinions
+            after = shares(votes * degrees + unsupported)
+            memberships.put(cells, after)
+        return np.abs(after - before).sum() / 2 / len(points)
 
     def _tuned(
         self, features: Floats, degrees: Floats, memberships: Floats, weights: Floats
@@ -170,7 +180,11 @@ class DELINClassifier(
         """Choose the dimension on rows that had no part in the projection."""
         n_rows, n_features = features.shape
         own = min(degrees.shape[1] - 1, n_features)
-        rows = spread_rows(n_rows, _TUNING_ROWS)
+        # An analysis costs the cube of the fewer of rows and features.
+        is_wide = n_features > _TUNING_RANK
+        rows = spread_rows(n_rows, _TUNING_RANK if is_wide else _TUNING_ROWS)
+        features, degrees = features[rows], degrees[rows]
+        memberships, weights = memberships[rows], weights[rows]
         size = min(len(rows) // 3, _HELD_OUT)
         if len(rows) - size < self.n_neighbors or not size:
             return own
@@ -178,8 +192,8 @@ class DELINClassifier(
         dimensions = np.unique(np.minimum([-(-own // 2), own, 2 * own + 2, most], most))
         scores = np.zeros(len(dimensions))
         for start in range(0, 3 * size, size):
-            held = rows[start : start + size]
-            kept = np.delete(rows, slice(start, start + size))
+            held = np.arange(start, start + size)
+            kept = np.delete(np.arange(len(rows)), held)
             analysis = self._analysis(features[kept], weights[kept])
             projected = features @ analysis.directions(memberships[kept], most)[0]
             points, queries = projected[kept], projected[held]

@@ -4,6 +4,7 @@ import numpy as np
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
+from alphacut.engines._row_span import inner_products
 
 
 class Discriminant:
@@ -17,16 +18,18 @@ class Discriminant:
         self._shares = weights / weights.sum()
         self._shrinkage = shrinkage
         self.mean = self._shares @ features
-        self._centred = features - self.mean
-        scaled = self._centred * np.sqrt(self._shares)[:, None]
-        wide = features.shape[1] > len(features)
+        roots = np.sqrt(self._shares)[:, None]
+        scaled = (features - self.mean) * roots
+        self._weighted = scaled * roots
+        # A wide table's axes are kept as weights of its rows, which are fewer.
+        self._rows = scaled if features.shape[1] > len(features) else None
         variances, axes = np.linalg.eigh(
-            scaled @ scaled.T if wide else scaled.T @ scaled
+            inner_products(scaled.T if self._rows is None else scaled)
         )
         kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1]
         self._variances, self._axes = variances[kept], axes[:, kept]
-        if wide:
-            self._axes = scaled.T @ self._axes / np.sqrt(self._variances)
+        if self._rows is not None:
+            self._axes /= np.sqrt(self._variances)
         self.rank = len(kept)
 
     def directions(self, memberships: Floats, n_wanted: int) -> tuple[Floats, Floats]:
@@ -39,8 +42,9 @@ class Discriminant:
         if not self.rank:
             return directions, values
         mass = self._shares @ memberships
-        sums = (memberships.T * self._shares)[mass > 0] @ self._centred @ self._axes
-        between = sums.T / np.sqrt(mass[mass > 0])
+        sums = (self._weighted.T @ memberships)[:, mass > 0]
+        sums = self._axes.T @ (sums if self._rows is None else self._rows @ sums)
+        between = sums / np.sqrt(mass[mass > 0])
         rho = self._shrinkage
         within = max(self._variances.sum() - np.vdot(between, between), 0)
         root = np.sqrt((1 - rho) * self._variances + rho * within / len(self.mean))
@@ -57,7 +61,6 @@ class Discriminant:
         # Classes that are single points have no scatter to shrink towards.
         spread = np.maximum(spread, 1e-10)
         completed = np.hstack([basis[:, :n_own], np.eye(self.rank, n_found - n_own)])
-        directions[:, :n_found] = self._axes @ (
-            np.linalg.qr(completed)[0] / root[:, None]
-        )
+        found = self._axes @ (np.linalg.qr(completed)[0] / root[:, None])
+        directions[:, :n_found] = found if self._rows is None else self._rows.T @ found
         return directions / np.sqrt(spread), values / spread

@@ -17,7 +17,12 @@ from alphacut.engines._cross_entropy import cross_entropy
 from alphacut.engines._hinge_dual import solve_hinge
 from alphacut.engines._row_span import RowSpan, squared_norms
 from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
+from alphacut.losses._cut_weights import (
+    Aggregate,
+    candidate_columns,
+    host_cut_weights,
+    optimism,
+)
 from alphacut.losses._precise import PRECISE_LOSSES
 
 _MAX_COEFFICIENTS = 20_000_000
@@ -142,11 +147,9 @@ class _Objective:
         self._is_labelled = degrees.min(axis=1) < 1
         self._n_labelled = weights[self._is_labelled].sum()
         self._average = to_probabilities(degrees) * self._shares[:, None]
-        # Eq. 22 looks only at the candidates, which may be few of many classes.
-        counts = np.count_nonzero(degrees, axis=1)
-        self._vague = np.flatnonzero(counts > 1)[:, None]
-        order = np.argsort(degrees[self._vague[:, 0]] == 0, axis=1, stable=True)
-        self._cells = order[:, : counts.max()] + degrees.shape[1] * self._vague
+        vague = np.flatnonzero(np.count_nonzero(degrees, axis=1) > 1)
+        self._vague = vague[:, None]
+        self._cells = candidate_columns(degrees[vague]) + degrees.shape[1] * self._vague
         self._degrees = degrees.take(self._cells)
         n_outputs = 1 if degrees.shape[1] == 2 else degrees.shape[1]
         self._basis: Floats | None = None
@@ -254,7 +257,7 @@ class _Objective:
         self._aim(targets, class_losses.take(self._cells), aggregate)
         shares = targets @ np.ones((targets.shape[1], 1))
         slopes = gradient(np.asfortranarray(targets / np.maximum(shares, 1e-300)))
-        return np.vdot(targets, class_losses), slopes * shares
+        return float(np.vdot(targets, class_losses)), slopes * shares
 
     def _aim(self, targets: Floats, class_losses: Floats, aggregate: Aggregate) -> None:
         if aggregate != "mean":

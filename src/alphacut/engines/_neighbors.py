@@ -92,12 +92,11 @@ class NeighborSearch:
             return list(in_order(run, starts, count_threads(self._n_jobs, len(starts))))
 
 
-def sum_over(values: Floats, positions: Ints, weights: Floats | None = None) -> Floats:
-    """Sum the rows of `values` that each row of `positions` names, weighted by rank."""
+def sum_over(values: Floats, positions: Ints) -> Floats:
+    """Sum the rows of `values` that each row of `positions` names."""
     total = np.zeros((len(positions), values.shape[1]))
-    for rank, column in enumerate(positions.T):
-        taken = values.take(column, axis=0)
-        total += taken if weights is None else weights[rank] * taken
+    for column in positions.T:
+        total += values.take(column, axis=0)
     return total
 
 

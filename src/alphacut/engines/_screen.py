@@ -92,7 +92,7 @@ def _search(
     The k nearest stand in for an empty ball, and are given up once it holds a point.
     """
     n_features, k = points.shape[1], squares.shape[1]
-    reach = np.full(len(queries), np.inf)
+    reach, hits = np.full(len(queries), np.inf), np.empty(_POINTS + 1, np.uint32)
     for first in range(0, len(queries), _QUERIES):
         rows = np.arange(first, min(first + _QUERIES, len(queries)))
         probes = np.empty((len(rows), n_features + 1), np.float32)
@@ -107,14 +107,16 @@ def _search(
             tile = np.dot(probes, lifted[start : start + _POINTS].T)
             for probe in range(len(rows)):
                 row, bounds = first + probe, tile[probe]
-                limit = _limit(reach[row], scale, norms[probe])
-                for run in range(0, len(bounds), _RUN):
-                    if run + _RUN <= len(bounds) and _all_above(bounds, run, limit):
-                        continue
-                    for place in range(run, min(run + _RUN, len(bounds))):
-                        if bounds[place] > limit:
+                # The likely nearest go first, so that few are displaced later.
+                low, high = np.float32(np.nan), np.float32(np.inf)
+                if start == 0:
+                    high = _about_kth(bounds, k, np.float32(-norms[probe]))
+                while True:
+                    limit = _limit(reach[row], scale, norms[probe])
+                    for hit in range(_between(bounds, low, min(high, limit), hits)):
+                        if bounds[hits[hit]] > limit:
                             continue
-                        point = order[start + place]
+                        point = order[start + hits[hit]]
                         square = 0.0
                         for column in range(n_features):
                             gap = queries[row, column] - points[point, column]
@@ -127,6 +129,9 @@ def _search(
                             _insert(squares, positions, row, square, point)
                             reach[row] = squares[row, k - 1]
                         limit = _limit(reach[row], scale, norms[probe])
+                    if limit <= high or high == np.inf:
+                        break
+                    low, high = high, np.float32(np.inf)
                 if reach[row] == 0 and ball < 0:
                     reach[row] = -np.inf  # Further duplicates cannot be nearer.
     for row in range(len(queries)):
@@ -139,6 +144,45 @@ def _search(
 @kernel(inline="always")
 def _limit(reach: float, scale: float, norm: float) -> np.float32:
     return np.float32(reach * scale * scale * (1 + 2.0**-22) - norm)
+
+
+@kernel(fastmath={"reassoc", "nsz"})
+def _about_kth(bounds: Floats, k: int, floor: np.float32) -> np.float32:
+    """Return a level with about k of the bounds below it, by bisection."""
+    total = np.float32(0)
+    for place in range(len(bounds)):
+        total += bounds[place]
+    low, high = floor, total / np.float32(len(bounds))
+    if not np.isfinite(high - low):
+        return np.float32(np.inf)
+    for _ in range(10):
+        middle, count = np.float32(0.5) * (low + high), np.int32(0)
+        for place in range(len(bounds)):
+            count = np.int32(count + (bounds[place] <= middle))
+        if count < k:
+            low = middle
+        else:
+            high = middle
+            if count <= k + 2 + k // 4:
+                break
+    return high
+
+
+@kernel(inline="always")
+def _between(bounds: Floats, low: float, high: float, hits: Ints) -> np.int64:
+    """List the places whose bounds lie in (low, high], and count them.
+
+    A bound that overflowed to NaN rules nothing out, and neither does such a limit.
+    """
+    n_hits = np.uint64(0)
+    for run in range(0, len(bounds), _RUN):
+        if run + _RUN <= len(bounds) and _all_above(bounds, run, high):
+            continue
+        for place in range(run, min(run + _RUN, len(bounds))):
+            bound = bounds[np.uint64(place)]
+            hits[n_hits] = place
+            n_hits += np.uint64(not ((bound <= low) | (bound > high)))
+    return np.int64(n_hits)
 
 
 @kernel(inline="always")

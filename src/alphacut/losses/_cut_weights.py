@@ -6,7 +6,8 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from alphacut._errors import InputError, suggest
-from alphacut._typing import Floats
+from alphacut._typing import Floats, Ints
+from alphacut.labels._transforms import to_probabilities
 from alphacut.losses._arrays import (
     Tensor,
     columns,
@@ -53,6 +54,7 @@ def cut_weights(class_losses: Tensor, degrees: Tensor, aggregate: Aggregate) -> 
 
 
 def _shared_evenly(degrees: Tensor) -> Tensor:
+    """Eq. 33 without a branch on values, which would make an accelerator wait."""
     xp = array_namespace(degrees)
     order = xp.argsort(degrees, axis=1)
     heights = increments(xp.take_along_axis(degrees, order, axis=1))
@@ -68,15 +70,27 @@ def host_cut_weights(
     If a row's deciding candidate has degree 1, as in any set, it decides every cut.
     """
     share = optimism(aggregate)
-    if share not in (0, 1):
+    if share is None:
+        return to_probabilities(degrees)
+    if 0 < share < 1:
         return cut_weights(class_losses, degrees, aggregate)
     signed = class_losses if share else -class_losses
-    rows, first = (
-        np.arange(len(degrees)),
-        np.where(degrees > 0, signed, np.inf).argmin(axis=1),
-    )
+    rows = np.arange(len(degrees))
+    first = np.where(degrees > 0, signed, np.inf).argmin(axis=1)
     weights = np.zeros_like(class_losses)
     weights[rows, first] = 1
     if (split := np.flatnonzero(degrees[rows, first] < 1)).size:
         weights[split] = cut_weights(class_losses[split], degrees[split], aggregate)
     return weights
+
+
+def candidate_columns(degrees: Floats) -> Ints:
+    """Return each row's candidates, then other classes up to the longest row's count.
+
+    What looks only at candidates is then quick when they are few of many classes.
+    """
+    is_ruled_out = degrees == 0
+    width = degrees.shape[1] - is_ruled_out.sum(axis=1).min(
+        initial=degrees.shape[1] - 1
+    )
+    return np.argsort(is_ruled_out, axis=1, stable=True)[:, :width]

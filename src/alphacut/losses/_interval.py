@@ -5,7 +5,6 @@ an integral over t from 0 to 1. The kernels measure the ends from the prediction
 """
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,9 @@ from alphacut._errors import InputError, RowError, check_choice
 from alphacut._jit import kernel
 from alphacut._typing import Floats
 from alphacut.labels import Intervals, as_intervals
+from alphacut.losses._cut_weights import optimism
 
 LOSSES = ("absolute", "squared")
-_SHARES = {"min": (1.0, 0.0, 0.0), "mean": (0.0, 1.0, 0.0), "max": (0.0, 0.0, 1.0)}
 
 
 @kernel(inline="always")
@@ -113,15 +112,8 @@ def _aggregate(
 
 def aggregate_shares(aggregate: str | float) -> tuple[float, float, float]:
     """Return how much of the minimum, the mean and the maximum an aggregate takes."""
-    if isinstance(aggregate, str):
-        check_choice("aggregate", aggregate, _SHARES)
-        return _SHARES[aggregate]
-    if not (isinstance(aggregate, Real) and 0 <= float(aggregate) <= 1):
-        raise InputError(
-            f"aggregate is {aggregate!r}; choose 'min', 'mean', 'max', or a number "
-            "from 0 (max) to 1 (min)."
-        )
-    return float(aggregate), 0.0, 1 - float(aggregate)
+    share = optimism(aggregate)
+    return (0.0, 1.0, 0.0) if share is None else (share, 0.0, 1 - share)
 
 
 def check_bounded(y: Intervals, aggregate: str | float, skip: Any = False) -> None:

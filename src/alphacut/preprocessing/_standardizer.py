@@ -50,7 +50,8 @@ class Standardizer:
         scaled = np.subtract(
             X, origin, out=np.empty(X.shape, X.dtype), casting="same_kind"
         )
-        np.copyto(scaled, self.mean_ - origin, "same_kind", where=np.isnan(scaled))
+        if (missing := np.isnan(scaled)).any():
+            np.copyto(scaled, self.mean_ - origin, "same_kind", where=missing)
         scaled *= self.factor_
         return scaled
 
@@ -69,23 +70,25 @@ class Standardizer:
 
 
 def _dense_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
-    # Blocks keep the double-precision copies small.
-    step = max(1, 2**20 // X.shape[1])
-    blocks = [slice(start, start + step) for start in range(0, len(X), step)]
+    # Blocks keep the double-precision copies in the processor's cache.
+    step = max(8, 2**16 // X.shape[1])
 
-    def total(origin: Any, power: int) -> Floats:
-        sums = np.zeros(X.shape[1])
-        for rows in blocks:
-            values = np.subtract(X[rows], origin, dtype=np.float64)
-            missing = np.isnan(values)
-            values = values**power
-            values[missing] = 0
-            sums += weights[rows] @ values
-        return sums
+    def average(origin: Any, power: int) -> Floats:
+        sums, counts = np.zeros((2, X.shape[1]))
+        for start in range(0, len(X), step):
+            block = weights[start : start + step]
+            values = np.subtract(X[start : start + step], origin, dtype=np.float64)
+            values **= power
+            if (missing := np.isnan(values)).any():
+                values[missing] = 0
+                counts += block @ ~missing
+            else:
+                counts += block.sum()
+            sums += block @ values
+        return sums / np.maximum(counts, np.finfo(np.float64).tiny)
 
-    count = np.maximum(total(0, 0), np.finfo(np.float64).tiny)
-    mean = total(0, 1) / count
-    return mean, total(mean, 2) / count
+    mean = average(0, 1)
+    return mean, average(mean, 2)
 
 
 def _sparse_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
