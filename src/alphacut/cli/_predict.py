@@ -28,6 +28,7 @@ def predict(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Predict each row of a table, of any size, in its order."""
+    from alphacut.engines._blas import threads_for
     from alphacut.io._model_file import load
     from alphacut.io._open import open_source
     from alphacut.io._options import ReadOptions
@@ -40,6 +41,10 @@ def predict(
     options, fitted = ReadOptions.of(**table.options), load(model)
     answer = functools.partial(prediction_frame, coverage=coverage)
     with ExitStack() as stack:
+        if not fitted._holds_rows:
+            # Its products are small, and idle BLAS threads would spin on the cores
+            # that read and write.
+            stack.enter_context(threads_for(0))
         if scheduler is None:
             answer_all = functools.partial(map, functools.partial(answer, fitted))
         else:
