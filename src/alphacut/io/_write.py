@@ -100,37 +100,40 @@ def _write_parquet(pieces: Iterator[pa.Table], path: Path) -> None:
 
     first = next(pieces)
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
-        pieces = itertools.chain([first], pieces)
-        _write_behind(
-            lambda piece: writer.write_table(piece.cast(first.schema)), pieces
+        pieces = (
+            piece.cast(first.schema) for piece in itertools.chain([first], pieces)
         )
+        for _ in _behind(writer.write_table, pieces):
+            pass
 
 
 def _write_text(pieces: Iterator[pa.Table], stream: IO[bytes], delimiter: str) -> None:
-    # Arrow's own writer quotes all text, and pandas' is many times slower.
-    def write(piece: pa.Table) -> None:
-        fields = [_fields(cells.combine_chunks(), delimiter) for cells in piece.columns]
-        lines = pc.binary_join_element_wise(*fields, delimiter)
-        # A lone blank cell is quoted, or its row would pass for an empty line.
-        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-        if len(lines):
-            stream.write(("\n".join(lines.to_pylist()) + "\n").encode())
-
     for first in itertools.islice(pieces, 1):
-        write(pa.table([[name] for name in first.column_names], first.column_names))
-        _write_behind(write, itertools.chain([first], pieces))
+        header = pa.table([[name] for name in first.column_names], first.column_names)
+        tables = itertools.chain([header, first], pieces)
+        # Ctrl-C reaches only this thread, so a pipe that may block is written here.
+        stream.writelines(_behind(lambda table: _lines(table, delimiter), tables))
 
 
-def _write_behind(
-    write: Callable[[pa.Table], None], pieces: Iterator[pa.Table]
-) -> None:
-    """Write each piece while the next is made."""
+def _behind(
+    work: Callable[[pa.Table], Any], pieces: Iterator[pa.Table]
+) -> Iterator[Any]:
+    """Yield each piece's result, worked out in a thread while the next is made."""
     with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write, next(pieces))
+        working = pool.submit(work, next(pieces))
         for piece in pieces:
-            writing.result()
-            writing = pool.submit(write, piece)
-        writing.result()
+            result, working = working.result(), pool.submit(work, piece)
+            yield result
+        yield working.result()
+
+
+def _lines(piece: pa.Table, delimiter: str) -> bytes:
+    # Arrow's own writer quotes all text, and pandas' is many times slower.
+    fields = [_fields(cells.combine_chunks(), delimiter) for cells in piece.columns]
+    lines = pc.binary_join_element_wise(*fields, delimiter)
+    # A lone blank cell is quoted, or its row would pass for an empty line.
+    lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+    return "\n".join([*lines.to_pylist(), ""]).encode()
 
 
 def _fields(cells: Any, delimiter: str) -> Text:
