@@ -1,12 +1,18 @@
-"""RRL on a local Dask cluster: a million rows stored in class order, as Parquet."""
+"""RRL on a local Dask cluster: a frame in class order, and the command on a file."""
 
 import argparse
+import subprocess
+import sys
 import tempfile
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from distributed import LocalCluster
 
 import alphacut.dask
@@ -15,6 +21,14 @@ from benchmarks._common import print_table, timed
 from benchmarks.forest_scale import N_TEST, make_table
 
 N_PARTITIONS = 10
+# The command, which then prints its own peak memory.
+COMMAND = """
+import atexit
+from alphacut.cli._app import main
+from benchmarks._common import peak_megabytes
+atexit.register(lambda: print(peak_megabytes()))
+main()
+"""
 
 
 def make_frames(n_rows):
@@ -28,7 +42,9 @@ def make_frames(n_rows):
     return table.iloc[np.argsort(y[:n_rows])], table[n_rows:], names[y[n_rows:]]
 
 
-def on_cluster(model, frame, n_workers):
+@contextmanager
+def cluster_of(n_workers):
+    """Yield the address of warm one-thread workers, to which Dask's work then goes."""
     with (
         LocalCluster(
             n_workers=n_workers,
@@ -40,7 +56,7 @@ def on_cluster(model, frame, n_workers):
         alphacut.dask.connect(cluster.scheduler_address) as client,
     ):
         client.run(warm_up)
-        return timed(lambda: alphacut.dask.fit(model, frame, "label"))[0]
+        yield cluster.scheduler_address
 
 
 def warm_up():
@@ -49,14 +65,7 @@ def warm_up():
     RRLClassifier(1).fit(table, FuzzyLabels.parse(["a", "b", "a|b"]))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--trees", type=int, default=100)
-    parser.add_argument(
-        "--workers", type=int, nargs="+", default=[0, 1, 2], help="0 is a fit in memory"
-    )
-    options = parser.parse_args()
+def on_a_frame(options):
     train, test, truth = make_frames(options.rows)
     warm_up()
     rows = []
@@ -67,7 +76,11 @@ def main():
         for n_workers in options.workers:
             model = RRLClassifier(options.trees, random_state=0)
             if n_workers:
-                seconds = on_cluster(model, dd.read_parquet(folder), n_workers)
+                fit = partial(
+                    alphacut.dask.fit, model, dd.read_parquet(folder), "label"
+                )
+                with cluster_of(n_workers):
+                    seconds, _ = timed(fit)
             else:
                 X, y = train.drop(columns="label"), FuzzyLabels.parse(train["label"])
                 seconds, _ = timed(lambda m=model, X=X, y=y: m.fit(X, y))
@@ -75,6 +88,42 @@ def main():
             workers = n_workers or "in memory"
             rows.append({"workers": workers, "seconds": seconds, "accuracy": accuracy})
     print_table(rows, digits=4)
+
+
+def on_a_file(options):
+    """Run `alphacut fit` on CSV files that hold the same rows several times."""
+    cells = pa.table(make_frames(options.rows)[0].round(4).reset_index(drop=True))
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, cluster_of(2) as address:
+        path = Path(folder, "table.csv")
+        command = [sys.executable, "-c", COMMAND, "fit", path, "--label", "label"]
+        command += ["--method", "rrl", "--set", f"n_estimators={options.trees}"]
+        command += ["-o", Path(folder, "model")]
+        for copies in options.copies:
+            pyarrow.csv.write_csv(pa.concat_tables([cells] * copies), path)
+            row = {"rows": f"{copies * options.rows:,}"}
+            row["file MB"] = path.stat().st_size / 2**20
+            for name, more in {
+                "cluster": ["--scheduler", address],
+                "alone": [],
+            }.items():
+                run = partial(subprocess.check_output, [*command, *more], text=True)
+                row[f"{name} s"], said = timed(run)
+                row[f"{name} MB"] = float(said.split()[-1])
+            rows.append(row)
+    print_table(rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("part", choices=["frame", "file"])
+    add("--rows", type=int, default=1_000_000)
+    add("--trees", type=int, default=100)
+    add("--workers", type=int, nargs="+", default=[0, 1, 2], help="0 is in memory")
+    add("--copies", type=int, nargs="+", default=[1, 4], help="of the file's rows")
+    options = parser.parse_args()
+    (on_a_frame if options.part == "frame" else on_a_file)(options)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from alphacut import AutoClassifier, DawidSkene, Ratings
 from alphacut.datasets import make_confusions, make_grading_study, simulate_raters
 from alphacut.metrics import diagnostics
 from alphacut.raters import agreement, rater_table
+from alphacut.report import Findings, describe_raters
 from benchmarks._common import (
     load_crowd,
     make_parser,
@@ -109,6 +110,30 @@ def accuracy(arguments):
     print_table(pd.DataFrame(rows).fillna(""))
 
 
+def shared_mistakes(arguments):
+    """Set real raters' estimated accuracy beside their share of gold answers."""
+    rows = []
+    for name in set_names(arguments.data, "crowd", arguments.sets):
+        answers, _, gold = load_crowd(arguments.data, name)
+        if answers is None or gold is None:
+            continue
+        ratings = to_ratings(answers)
+        truth = gold.set_index("item")["label"][ratings.items].to_numpy()
+        table = describe_raters(Findings(ratings, truth=truth)).dropna()
+        excess = table["accuracy"] - table["measured"]
+        rows.append(
+            {
+                "data": name,
+                "raters": len(table),
+                "estimated": table["accuracy"].mean(),
+                "measured": table["measured"].mean(),
+                "largest excess": excess.max(),
+                "interval too high": (table["low"] > table["measured"]).sum(),
+            }
+        )
+    print_table(rows, digits=2)
+
+
 def simulate_crowd(n_items, n_raters, n_classes, per_item):
     rng = np.random.default_rng(0)
     truth = rng.integers(n_classes, size=n_items)
@@ -144,7 +169,7 @@ def speed(arguments):
 
 
 def scale(arguments):
-    DawidSkene().fit(to_ratings(simulate_crowd(100, 10, 2, 3)[0]))
+    rater_table(to_ratings(simulate_crowd(100, 10, 2, 3)[0]))
     ratings = to_ratings(simulate_crowd(1_000_000, 10_000, 5, 3)[0])
     fit, model = timed(lambda: DawidSkene().fit(ratings))
     seconds = {
@@ -245,7 +270,7 @@ def with_features(arguments):
 
 
 def main():
-    steps = accuracy, speed, scale, coverage, with_features
+    steps = accuracy, shared_mistakes, speed, scale, coverage, with_features
     parts = {part.__name__: part for part in steps}
     parser = make_parser(__doc__)
     parser.add_argument("--part", choices=parts, help="only this part")

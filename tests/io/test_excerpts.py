@@ -50,7 +50,7 @@ def in_pieces(path, **given):
             PieceReader.of(sample, table),
             TableEncoder().fit(table.features),
         )
-        [[whole]] = [piece.held for piece in _excerpts.pieces_of(source)]
+        [[whole]] = [piece.held for piece in reader.pieces(source)]
     cuts = np.array_split(range(len(whole.lines)), 3)
     pieces = [Excerpt(source, [whole.take(rows)]) for rows in cuts]
     features, labels = zip(

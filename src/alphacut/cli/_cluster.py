@@ -75,7 +75,8 @@ def training(
             sample = _excerpts.is_large(source) and _excerpts.Sample(
                 source, options, seed
             )
-            read = replace(table, source=sample.excerpt if sample else source).read()
+            rows: Any = sample.excerpt if sample else source
+            read = replace(table, source=rows).read()
             read = replace(read, sources=table.inputs)
             if not sample:
                 yield _on_whole(read, dask.fit_table)

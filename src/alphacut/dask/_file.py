@@ -14,7 +14,7 @@ from alphacut.classify._rrl import RRLClassifier
 from alphacut.dask import _shards
 from alphacut.dask._cluster import Whole, count_under_way
 from alphacut.dask._shards import Plan, Rows
-from alphacut.io._excerpts import PieceReader, Sample, pieces_of
+from alphacut.io._excerpts import PieceReader, Sample
 from alphacut.io._table import Table
 from alphacut.labels import as_fuzzy
 from alphacut.workflows._train import require_features
@@ -33,9 +33,9 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
         reader, bins = _shards.learn_reading(estimator, table.features, table.labels)
     n_shards = _shards.count_shards(sample.n_rows, reader)
     plan = Plan(reader, bins, n_shards, _shards.fixed_seed(estimator.random_state))
-    pieces, scored = PieceReader.of(sample, table), None
+    reading, scored = PieceReader.of(sample, table), None
     if estimator.oob_score:
-        keys = _shards.keys_of(sample.positions, pieces.groups(sample.excerpt))
+        keys = _shards.keys_of(sample.positions, reading.groups(sample.excerpt))
         features, labels = reader._features(table.features), as_fuzzy(table.labels)
         scored = Rows(features, labels, np.ones(len(keys)), keys).take(sample.random)
 
@@ -43,29 +43,29 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
     client = distributed.get_client()
     for _ in range(_RETRIES):
         try:
-            return _fit(estimator, sample, pieces, plan, scored)
+            return _fit(estimator, sample, reading, plan, scored)
         except CancelledError:
             if client.status != "running":
                 raise
             logging.getLogger("alphacut").warning(
                 "A worker was lost with some of the rows. Sending the table again."
             )
-    return _fit(estimator, sample, pieces, plan, scored)
+    return _fit(estimator, sample, reading, plan, scored)
 
 
 def _fit(
     estimator: RRLClassifier,
     sample: Sample,
-    pieces: PieceReader,
+    reading: PieceReader,
     plan: Plan,
     scored: Rows | None,
 ) -> RRLClassifier:
     client = distributed.get_client()
-    shared = dask.delayed((pieces, plan), traverse=False).persist()
+    shared = dask.delayed((reading, plan), traverse=False).persist()
     dealt, tallies, first = [], [], 0
     waiting: deque[Any] = deque()
     with progress("Sending rows", sample.n_rows) as advance:
-        for piece in pieces_of(sample.source):
+        for piece in reading.pieces(sample.source):
             client.wait_for_workers(1)
             [remote] = client.scatter([Whole(piece)], hash=False)
             deal = dask.delayed(_deal, nout=plan.n_hands + 1)
@@ -87,7 +87,7 @@ def _fit(
 
 
 def _deal(piece: Whole, first: int, shared: tuple[PieceReader, Plan]) -> list[Any]:
-    pieces, plan = shared
-    features, labels = pieces.read(piece.item, plan.reader._features)
-    keys = _shards.keys_of(first + np.arange(len(labels)), pieces.groups(piece.item))
+    reading, plan = shared
+    features, labels = reading.read(piece.item, plan.reader._features)
+    keys = _shards.keys_of(first + np.arange(len(labels)), reading.groups(piece.item))
     return _shards.deal(Rows(features, labels, np.ones(len(keys)), keys), first, plan)

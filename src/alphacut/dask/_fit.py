@@ -117,7 +117,7 @@ def fit(
     )
     _shards.finish(estimator, reader, forests, tallies, scored)
     # Nothing says which of the frame's rows these would be.
-    vars(estimator).pop("oob_proba_", None)
+    estimator.__dict__.pop("oob_proba_", None)
     return estimator
 
 

@@ -16,11 +16,13 @@ def joblib_on_cluster(patience: float) -> Iterator[None]:
         abort = backend.abort_everything
 
         def submit_and_tell(task: Any, callback: Callable[[Any], None]) -> Any:
+            def tell(ended: Any) -> None:
+                if ended.exception():
+                    callback(ended.exception())
+
             # joblib is never told of a task that Dask gave up, and would wait for ever.
             future = submit(task, callback)
-            future.add_done_callback(
-                lambda f: f.exception() and callback(f.exception())
-            )
+            future.add_done_callback(tell)
             return future
 
         def abort_and_release(ensure_ready: bool = True) -> None:

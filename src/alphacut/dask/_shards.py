@@ -33,7 +33,7 @@ class Rows(NamedTuple):
 
     def take(self, rows: Ints) -> "Rows":
         """Select rows by position."""
-        return Rows(*(column[rows] for column in self))
+        return Rows._make(column[rows] for column in self)
 
 
 class Hand(NamedTuple):
@@ -121,7 +121,7 @@ def deal(rows: Rows, first: int, plan: Plan) -> list[Any]:
     for shard in range(plan.n_hands):
         # Dealing goes on where the previous partition stopped, so shards are even.
         dealt = np.sort(order[(shard - first) % plan.n_shards :: plan.n_shards])
-        hands.append(Hand(*(column[dealt] for column in columns)))
+        hands.append(Hand._make(column[dealt] for column in columns))
     allowed = (weights * labels.is_labelled) @ labels.degrees
     return [*hands, np.array([weights @ shares, allowed])]
 

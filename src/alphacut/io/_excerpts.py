@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from alphacut._errors import RowError
 from alphacut._progress import progress
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Floats
 from alphacut.io._ids import group_keys
 from alphacut.io._long import export_tool
 from alphacut.io._open import open_source
@@ -78,11 +78,6 @@ def is_large(source: Source) -> bool:
     sizes = (batch.table.nbytes for batch in source.batches(PlainNumbers()))
     is_plain = not (source.implied or export_tool(source))
     return is_plain and any(n > LARGE_BYTES for n in itertools.accumulate(sizes))
-
-
-def pieces_of(source: Source) -> Iterator[Excerpt]:
-    """Yield all rows, in order."""
-    return (Excerpt(source, [b]) for b in _merged(source.rows(PlainNumbers())))
 
 
 def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -234,6 +229,16 @@ class PieceReader:
             options.group and find_column(options.group, source),
             replace(options, classes=classes, decimal=decimal, **unused),
         )
+
+    def pieces(self, source: Source) -> Iterator[Excerpt]:
+        """Yield all rows, in order. Bare numbers are parsed at once, for speed."""
+        numbers = PlainNumbers(blanks={"", "NA"})
+        if mark := self.options.decimal:
+            bare = {"kind": "number", "decimal": mark}
+            spellings = {n: self.hints.spellings.get(n, {}) for n in self.features}
+            numbers.columns = {n for n in spellings if bare | spellings[n] == bare}
+            numbers.mark = mark
+        return (Excerpt(source, [batch]) for batch in _merged(source.rows(numbers)))
 
     def read(self, piece: Excerpt, encode: Any) -> tuple[Floats, FuzzyLabels]:
         """Return the features as `encode` makes them of a frame, and the labels."""
