@@ -1,6 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import HuberRegressor, LinearRegression, QuantileRegressor
+from scipy import sparse
+from sklearn.linear_model import (
+    HuberRegressor,
+    LinearRegression,
+    QuantileRegressor,
+    Ridge,
+)
 from sklearn.svm import SVR
 
 from alphacut import GRMRegressor, Intervals
@@ -60,3 +66,16 @@ def test_a_tie_inside_wide_intervals_goes_to_their_middles():
 def test_pessimism_names_the_open_row():
     with pytest.raises(RowError, match="Row 2: '>=5' is open"):
         GRMRegressor(aggregate="max").fit(X[:3], ["?", "1..2", "5+"])
+
+
+def test_rare_words_do_not_drown_the_common_ones():
+    rng = np.random.default_rng(0)
+    chances = 1 / np.arange(10, 3010)
+    counts = rng.poisson(7 * chances, (900, 3000)).astype(float)
+    values = counts @ rng.normal(size=3000) + rng.normal(0, 2, 900)
+    words = sparse.csr_array(counts)
+    ours = (
+        GRMRegressor().fit(words[:600], values[:600]).score(words[600:], values[600:])
+    )
+    oracle = Ridge(4).fit(counts[:600], values[:600]).score(counts[600:], values[600:])
+    assert ours > oracle - 0.05 > 0.3

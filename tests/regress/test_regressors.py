@@ -95,3 +95,13 @@ def test_a_sparse_table_of_many_columns_is_learned_and_saved(name, tmp_path):
 def test_wide_constant_features_give_the_mean(name, X):
     model = getattr(alphacut, name)().fit(X, np.resize([4.0, 6.0], X.shape[0]))
     assert model.predict(X[:1]) == pytest.approx(5, abs=0.3)
+
+
+@pytest.mark.parametrize("name", ["AutoRegressor", "GRMRegressor", "RRLRegressor"])
+@pytest.mark.parametrize(
+    "cells", [["5"], ["4..6", "5"], ["<5", "5+", "5"], ["5"] * 9, ["4", "6"] * 20]
+)
+def test_a_few_sparse_rows_with_one_answer_give_it(name, cells):
+    X = sparse.csr_matrix(sparse.eye_array(len(cells) + 1, 400))
+    model = getattr(alphacut, name)().fit(X[:-1], cells)
+    assert model.predict(X[-1:]) == pytest.approx(5, abs=1)

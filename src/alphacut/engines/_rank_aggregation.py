@@ -103,8 +103,8 @@ def _search(
             loss = _loss(positions, group, order, np.inf, places, scratch)
             if loss < least:
                 least = loss * _CLEARLY_LESS
-                for slot, label in enumerate(order):
-                    best[query, slot] = label
+                for slot in range(n_labels):
+                    best[query, slot] = order[slot]
         if _MOST_ENUMERATED < n_labels <= _MOST_SWAPPED:
             _swap(positions, group, best[query], least, places, scratch)
 

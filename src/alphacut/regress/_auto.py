@@ -24,10 +24,11 @@ from alphacut.regress._members import (
     linear_members,
 )
 from alphacut.regress._reading import Reading, choose_reading
-from alphacut.regress._views import Views, dense_if_small
+from alphacut.regress._views import Views, dense_if_narrow
 from alphacut.regress._warp import Warp
 
 _BLOCK_CELLS = 2**23
+_N_TREES = 100
 
 
 class AutoRegressor(IntervalRegressor):
@@ -102,7 +103,7 @@ class AutoRegressor(IntervalRegressor):
         used = weights > 0
         codes = None if groups is None else group_codes(groups, len(targets))[used]
         seed = int(check_random_state(self.random_state).randint(2**31))
-        taught = dense_if_small(features if used.all() else features[used])
+        taught = dense_if_narrow(features if used.all() else features[used])
         self._views = Views.fit(taught, weights[used])
         views = self._views.transform(taught)
         task = Task(views, targets[used], weights[used], codes, seed)
@@ -137,7 +138,7 @@ class AutoRegressor(IntervalRegressor):
                 for member in family(task):
                     found.append(member)
                     advance()
-            found.append(forest_member(task, self.n_jobs))
+            found.append(forest_member(task, _N_TREES, self.n_jobs))
         shares, mean, self._noise = blend(task, [held_out for _, held_out in found])
         self._members = [
             replace(member, weight=float(share))

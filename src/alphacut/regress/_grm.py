@@ -16,7 +16,7 @@ from alphacut.losses._interval import LOSSES, check_bounded, loss_and_slope
 from alphacut.preprocessing import Standardizer
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._reading import narrowed
-from alphacut.regress._views import dense_if_small
+from alphacut.regress._views import dense_if_narrow, entry_sizes
 
 # Extra spreads that round off a loss's corners, as shares of the targets' scale.
 _SMOOTHING = (1e-1, 1e-2, 1e-3, 1e-4)
@@ -40,7 +40,8 @@ class GRMRegressor(IntervalRegressor):
     alpha : float or "auto", default="auto"
         The strength of that pull, for standardised features and targets. "auto"
         follows that regression's own penalty: next to nothing for many rows, and
-        strong for many columns.
+        strong for many columns. A sparse table of over 300 columns is scaled to
+        entries of about 1 instead.
     max_iter : int, default=1000
         Most steps of L-BFGS, for each stage of smoothing.
 
@@ -93,8 +94,10 @@ class GRMRegressor(IntervalRegressor):
         check_bounded(targets, self.aggregate, skip=~used)
         if not used.all():
             features, targets, weights = features[used], targets[used], weights[used]
-        features = dense_if_small(features)
+        features = dense_if_narrow(features)
         standardizer = Standardizer().fit(features, weights)
+        if sparse.issparse(features):
+            standardizer.factor_ /= entry_sizes(features)
         location, scale = targets.location_and_scale(weights)
         solution = self._minimise(
             standardizer.transform(features),

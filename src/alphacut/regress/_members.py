@@ -154,7 +154,9 @@ def _relevance(model: KernelRidge, features: Floats) -> Floats:
     return (moves / (moves.mean() + 1e-300) + 1e-3) ** 0.4
 
 
-def forest_member(task: Task, n_jobs: int | None) -> tuple[Member, Floats]:
+def forest_member(
+    task: Task, n_trees: int, n_jobs: int | None
+) -> tuple[Member, Floats]:
     """Return a forest on each label's mean value, stretched to fit the labels best.
 
     Another model's guess at those values would pass a row's label to its neighbours,
@@ -166,7 +168,7 @@ def forest_member(task: Task, n_jobs: int | None) -> tuple[Member, Floats]:
     forest = grow_regressor(
         bin_features(features, n_jobs),
         observe(task.y, np.zeros(len(task.y)), 1.0).mean,
-        ForestSettings(100, 0.5, min_samples_leaf=leaf),
+        ForestSettings(n_trees, 0.5, min_samples_leaf=leaf),
         sample_weight=task.weights,
         groups=task.groups,
         random_state=task.seed,

@@ -16,10 +16,11 @@ from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._members import Task, blend, forest_member
 from alphacut.regress._reading import Reading, choose_reading, search_rows
-from alphacut.regress._views import Views, dense_if_small
+from alphacut.regress._views import Views, dense_if_narrow
 
 # The linear model of the tails reads the columns that a forest finds most useful.
 _MOST_TAIL_COLUMNS = 200
+_TAIL_TREES = 40
 
 
 class RRLRegressor(IntervalRegressor):
@@ -128,17 +129,18 @@ class RRLRegressor(IntervalRegressor):
         task = Task({"given": features}, y, weights, None, random.randint(2**31))
         if features.shape[1] > _MOST_TAIL_COLUMNS:
             plain = replace(task, y=Reading().apply(y, weights)[1])
-            forest: Any = forest_member(plain, self.n_jobs)[0].model
+            forest: Any = forest_member(plain, _TAIL_TREES, self.n_jobs)[0].model
             useful = np.argsort(-forest.importances, kind="stable")[:_MOST_TAIL_COLUMNS]
             features = features[:, useful]
-        features = dense_if_small(features)
+        features = dense_if_narrow(features)
         design = Views.fit(features, weights).transform(features)["tempered"]
         rows = search_rows(len(y), task.seed)
         reading = choose_reading([design[rows]], y[rows], weights[rows])
         warp, labels = reading.apply(y, weights)
         task = replace(task, y=labels)
         linear = fit_censored(design, labels, weights).held_out
-        _, mean, noise = blend(task, [linear, forest_member(task, self.n_jobs)[1]])
+        out_of_bag = forest_member(task, _TAIL_TREES, self.n_jobs)[1]
+        _, mean, noise = blend(task, [linear, out_of_bag])
         mean = mean[~y.is_bounded]
 
         def draw_tails(lower: Floats, upper: Floats, level: Floats) -> Floats:

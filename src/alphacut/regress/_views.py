@@ -8,26 +8,35 @@ from scipy import sparse
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
+from alphacut.engines._threads import divide
 from alphacut.preprocessing import Standardizer
 
 VIEWS = ("given", "standard", "tempered")
 _SAMPLE_ROWS = 10_000
-_FEW_COLUMNS, _FEW_CELLS, _MOST_CELLS = 300, 2**20, 2**27
+_BLOCK_CELLS = 2**17
+_NARROW_COLUMNS, _NARROW_CELLS = 300, 2**27
 
 
-def dense_if_small(X: Any) -> Any:
-    """Make a narrow or small sparse table dense, since that is fitted more exactly."""
-    most = _MOST_CELLS if X.shape[1] <= _FEW_COLUMNS else _FEW_CELLS
-    is_small = sparse.issparse(X) and X.shape[0] * X.shape[1] <= most
-    return X.toarray() if is_small else X
+def dense_if_narrow(X: Any) -> Any:
+    """Make a sparse table of few columns dense, since that is fitted more exactly."""
+    is_narrow = X.shape[1] <= _NARROW_COLUMNS and np.prod(X.shape) <= _NARROW_CELLS
+    return X.toarray() if is_narrow and sparse.issparse(X) else X
+
+
+def entry_sizes(X: Any) -> Floats:
+    """Return about how large each CSR column's entries are at unit variance.
+
+    They are largest in the rarest columns, which a penalty should trust the least.
+    """
+    counts = np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+    return np.sqrt(X.shape[0] / np.maximum(counts, 1))
 
 
 @dataclass(frozen=True)
 class Views:
     """Features as given, standardised, and with their far tails drawn in.
 
-    Sparse features are not centred. Their tempered view has entries of about 1 in
-    every column, since at unit variance the rarest columns would shout.
+    Sparse features are not centred, and their tempered entries are about 1.
     """
 
     standard: Standardizer
@@ -40,9 +49,7 @@ class Views:
         """Measure the columns."""
         standard = Standardizer().fit(X, weights)
         if sparse.issparse(X):
-            counts = np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
-            reach = np.sqrt(X.shape[0] / np.maximum(counts, 1))
-            return cls(standard, np.zeros(X.shape[1]), reach, None)
+            return cls(standard, np.zeros(X.shape[1]), entry_sizes(X), None)
         step = -(-len(X) // _SAMPLE_ROWS)
         sample = standard.transform(X[::step])
         low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9], axis=0)
@@ -57,9 +64,12 @@ class Views:
             tempered = standard.copy()
             tempered.data = np.arcsinh(standard.data / self.reach[standard.indices])
         else:
-            tempered = np.arcsinh((standard - self.middle) / self.reach)
-        if self.tempered is not None:
-            tempered = self.tempered.transform(tempered)
+            tempered = np.empty(standard.shape)
+            for rows in divide(len(standard), _BLOCK_CELLS // X.shape[1], 1):
+                block = np.arcsinh((standard[rows] - self.middle) / self.reach)
+                tempered[rows] = (
+                    self.tempered.transform(block) if self.tempered else block
+                )
         return dict(zip(VIEWS, (X, standard, tempered), strict=True))
 
     def to_state(self) -> State:
@@ -74,11 +84,13 @@ class Views:
     @classmethod
     def from_state(cls, stored: Stored, n_features: int) -> "Views":
         """Rebuild from a model file."""
+        standard = Standardizer.from_state(stored.part("standard"), n_features)
+        tempered = None
+        if standard.centred_:
+            tempered = Standardizer.from_state(stored.part("tempered"), n_features)
         return cls(
-            Standardizer.from_state(stored.part("standard"), n_features),
+            standard,
             stored.array("middle", np.float64, (n_features,)),
             stored.array("reach", np.float64, (n_features,), low=5e-324),
-            Standardizer.from_state(stored.part("tempered"), n_features)
-            if stored.has("tempered")
-            else None,
+            tempered,
         )

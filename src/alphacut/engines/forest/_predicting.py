@@ -103,11 +103,11 @@ def find_sparse_leaves(
             threshold, children = thresholds[at(split)], splits[at(split)].children
             usual, n_leaving = _side(0.0, threshold, test), 0
             for entry in range(begin, end):
-                row = at(rows[at(entry)])
-                is_leaving = (crowd_of[row] == crowd) & (
+                other = at(rows[at(entry)])
+                is_leaving = (crowd_of[other] == crowd) & (
                     _side(values[at(entry)], threshold, test) != usual
                 )
-                crowd_of[row] += is_leaving * (n_crowds - crowd)
+                crowd_of[other] += is_leaving * (n_crowds - crowd)
                 n_leaving += is_leaving
             crowds[crowd].place, crowds[crowd].size = children[usual], size - n_leaving
             crowds[n_crowds].place = children[usual ^ at(1)]

@@ -52,25 +52,24 @@ def find_split(
 ) -> tuple[int, int, float]:
     """Return the best slot, its threshold, and the impurity removed. Slot -1 is none.
 
-    `node` holds the entries from `start` on, or only a sample of them. `tally_unit` is
-    the tallies' unit of the target over the entries'.
+    `node` may be only a sample, and `start` entries reached their leaves before it.
+    `tally_unit` is the tallies' unit of the target over the entries'.
     """
     has_marks = len(table.marks.splits) > 0
-    n_features = work.n_marks[LIVE] if has_marks else len(work.order)
+    n_options = work.n_marks[LIVE] if has_marks else len(work.order)
     best_mark, mark_gain = -1, -1.0
     best_slot, best_gain, best_threshold, best_span, weight = -1, 0.0, 0.0, 0.0, 0.0
-    n_drawn = 0
+    n_drawn, is_random, may_split = 0, rules.random_thresholds, False
     if not has_marks:
         _compare_bits(table, work, node)
-    is_random, may_split = rules.random_thresholds, False
-    while best_slot < 0 and best_mark < 0 and n_drawn < n_features:
+    while best_slot < 0 and best_mark < 0 and n_drawn < n_options:
         if n_drawn and not is_whole:
             break
         if has_marks:
             n_drawn, n_slots, best_mark, mark_gain = draw_marks(
                 table, rules, work, n_drawn, state
             )
-            n_features = work.n_marks[LIVE]
+            n_options = work.n_marks[LIVE]
         else:
             n_drawn, n_slots = _draw_slots(table, rules, work, start, n_drawn, state)
         # Spare lanes try the first features again, at other thresholds.
@@ -103,7 +102,7 @@ def find_split(
                 best_span = lane(span, winner & 3)
             if len(node) == 2 and best_slot >= 0:
                 break
-        if is_random and may_split and best_slot < 0 and n_drawn >= n_features:
+        if is_random and may_split and best_slot < 0 and n_drawn >= n_options:
             # One draw a feature can fall on the cut for missing values, in a node that
             # has none. Several spread thresholds then find the real split.
             is_random, n_drawn = False, 0
@@ -120,7 +119,7 @@ def find_split(
     mark_gain *= tally_unit * tally_unit
     if best_mark >= 0 and mark_gain >= best_gain * weight:
         split = table.marks.splits[at(best_mark)]
-        return np.int64(split.slot), np.int64(split.threshold), mark_gain
+        return int(split.slot), int(split.threshold), mark_gain
     return best_slot, int(best_threshold), best_gain * weight
 
 
@@ -175,7 +174,7 @@ def _draw_slots(
         # A plain congruential step, kept in a register, is random enough here.
         bits = bits * np.uint64(0xD1342543DE82EF95) + np.uint64(1)
         share = np.int64(bits >> np.uint64(32))
-        place = n_drawn + ((share * (len(order) - n_drawn)) >> 32)
+        place: Any = n_drawn + ((share * (len(order) - n_drawn)) >> 32)
         if n_drawn >= rules.max_features:
             # The order is shuffled already, so walking on is as good as drawing again.
             for _ in range(len(order) - n_drawn):

@@ -100,7 +100,7 @@ def draw_marks(
         size = tallies[mark, 0]
         if size >= least and whole[0] - size >= least:
             gain = _gain(rules, tallies[mark], whole, weight)
-            best = np.int64(mark) if gain > best_gain else best
+            best = int(mark) if gain > best_gain else best
             best_gain = max(gain, best_gain)
         elif mark < marks.n_plain or (size >= least and marks.splits[mark].is_range):
             feature = marks.splits[mark].slot >> 1
