@@ -83,7 +83,8 @@ def coded(column: Any) -> Coded:
 
 
 def _encoded(column: Any) -> Coded:
-    encoded = column.dictionary_encode()
+    # Without rows, chunks would encode to no chunk at all, and so to no dictionary.
+    encoded = (column if len(column) else pa.array([], column.type)).dictionary_encode()
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     return Coded(encoded.dictionary, encoded.indices.fill_null(-1).to_numpy())

@@ -68,7 +68,9 @@ def _of_sets(candidates: Any, blocks: Blocks) -> float:
     popularity = blocks.sums(candidates)
     chosen = (popularity.take(blocks.codes, axis=0) * candidates).argmax(axis=1)
     places = blocks.codes * popularity.shape[1] + chosen
-    counts = np.bincount(places, minlength=popularity.size).reshape(popularity.shape)
+    counts: Any = np.bincount(places, minlength=popularity.size).reshape(
+        popularity.shape
+    )
     return float(np.average(_bits(counts), weights=counts.sum(axis=1)))
 
 
