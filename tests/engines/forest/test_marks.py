@@ -100,6 +100,13 @@ def test_the_size_of_a_rare_value_is_learned():
     assert_allclose(trees.predict(probe), [0, -40, 40], atol=5)
 
 
+def test_the_best_marks_feature_gets_its_exact_threshold():
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 9, (2000, 40)) * (rng.random((2000, 40)) < 0.05)
+    y = 1.0 * (X[:, 7] > 2)
+    assert_allclose(grow_regressor(marked(X), y, one_tree(max_depth=1)).predict(X), y)
+
+
 def test_a_huge_target_does_not_blur_the_splits_below_it():
     X = 1.0 * (np.random.default_rng(0).random((400, 40)) < 0.05)
     X[:, 0] = np.arange(400) == 0

@@ -30,7 +30,7 @@ from alphacut.engines.forest._lanes import (
 )
 from alphacut.engines.forest._scoring import score_splits
 from alphacut.engines.forest._tallying import LIVE, draw_marks
-from alphacut.engines.forest._workspace import Rules, Table, Workspace
+from alphacut.engines.forest._workspace import Rules, Table, Workspace, add_slots
 
 _FAR = 2.0 * MAX_BINS
 _COARSE = LANES // QUAD
@@ -167,7 +167,7 @@ def _draw_slots(
     table: Table, rules: Rules, work: Workspace, start: int, n_drawn: int, state: Array
 ) -> tuple[int, int]:
     """Draw the node's features, or a few more if those gave no split."""
-    order, slots = work.order, work.slots
+    order = work.order
     n_slots, n_wanted = 0, QUAD if n_drawn else 1
     bits = np.uint64(random_bits(state))
     while n_drawn < len(order) and (n_drawn < rules.max_features or n_slots < n_wanted):
@@ -187,9 +187,8 @@ def _draw_slots(
         order[at(place)] = order[at(n_drawn)]
         order[at(n_drawn)] = feature
         n_drawn += 1
-        slots[at(n_slots)], slots[at(n_slots + 1)] = 2 * feature, 2 * feature + 1
         may_vary = _may_vary(work, feature, start)
-        n_slots += may_vary * (1 + table.has_missing[at(feature)])
+        n_slots = add_slots(table, work, n_slots, feature, may_vary)
     return n_drawn, n_slots
 
 

@@ -12,7 +12,13 @@ import numpy as np
 from alphacut._typing import Array, Floats
 from alphacut.engines.forest._compiled import at, random_bits, step
 from alphacut.engines.forest._marks import Marks
-from alphacut.engines.forest._workspace import SIZE_SLACK, Rules, Table, Workspace
+from alphacut.engines.forest._workspace import (
+    SIZE_SLACK,
+    Rules,
+    Table,
+    Workspace,
+    add_slots,
+)
 
 # Places in `Workspace.n_marks`: those that may still split the node, and all it had.
 LIVE, SEEN = 0, 1
@@ -79,7 +85,8 @@ def draw_marks(
     """Draw the usual share of the live marks, or more until one might split the node.
 
     Return how many are drawn now, the number of slots left for the search by bins,
-    and the best other mark with the impurity that it removes.
+    and the best mark with the impurity that it removes. That search gets the features
+    without marks, those that vary inside one mark, and the best mark's own.
     """
     marks, order, tallies = table.marks, work.marks, work.tallies
     n_live = work.n_marks[LIVE]
@@ -103,10 +110,7 @@ def draw_marks(
             best = int(mark) if gain > best_gain else best
             best_gain = max(gain, best_gain)
         elif mark < marks.n_plain or (size >= least and marks.splits[mark].is_range):
-            feature = marks.splits[mark].slot >> 1
-            work.slots[at(n_slots)] = 2 * feature
-            work.slots[at(n_slots + 1)] = 2 * feature + 1
-            n_slots += 1 + table.has_missing[at(feature)]
+            n_slots = add_slots(table, work, n_slots, marks.splits[mark].slot >> 1, 1)
         else:
             n_live -= 1
             order[place], order[at(n_live)] = order[at(n_live)], mark
@@ -114,6 +118,8 @@ def draw_marks(
         order[place], order[at(n_drawn)] = order[at(n_drawn)], mark
         n_drawn += 1
     work.n_marks[LIVE] = n_live
+    if best >= 0 and marks.splits[at(best)].is_range:
+        n_slots = add_slots(table, work, n_slots, marks.splits[at(best)].slot >> 1, 1)
     return n_drawn, n_slots, best, best_gain
 
 

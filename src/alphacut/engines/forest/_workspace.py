@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphacut._typing import Array, Bools, Floats
+from alphacut.engines.forest._compiled import at, step
 from alphacut.engines.forest._lanes import LANES, QUAD
 from alphacut.engines.forest._marks import Marks
 
@@ -49,6 +50,7 @@ class Workspace(NamedTuple):
     class_left: Floats
     class_total: Floats
     lane_numbers: Floats
+    # The marks that the tallied node has, with those that may still split it first.
     marks: Array
     n_marks: Array
     tallies: Floats
@@ -71,3 +73,12 @@ def new_workspace(n_entries: int, table: Table, n_classes: int) -> Workspace:
         n_marks=np.zeros(2, np.int64),
         tallies=np.zeros((n_marks + 1, 1 + (n_classes or 2))),
     )
+
+
+@step
+def add_slots(
+    table: Table, work: Workspace, n_slots: int, feature: int, count: int
+) -> int:
+    """List a feature for the search by bins if `count` is 1; return the new length."""
+    work.slots[at(n_slots)], work.slots[at(n_slots + 1)] = 2 * feature, 2 * feature + 1
+    return n_slots + count * (1 + table.has_missing[at(feature)])
