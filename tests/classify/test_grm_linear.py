@@ -138,6 +138,17 @@ def test_a_wide_model_does_not_learn_wrong_candidates_by_heart(name):
     assert model.fit(X[:300], y).score(X[300:], truth[300:]) > best - 0.15
 
 
+def test_common_classes_do_not_take_the_rows_of_rare_ones():
+    rng = np.random.default_rng(3)
+    priors = 1 / np.arange(1, 11) / np.sum(1 / np.arange(1, 11))
+    truth = rng.choice(10, 1600, p=priors)
+    X = rng.normal(size=(1600, 150)) + rng.normal(0, 0.3, (10, 150))[truth]
+    rates = np.minimum(1.3 * priors * rng.exponential(size=(10, 10)), 0.7)
+    sets = (rng.random((1600, 10)) < rates[truth]) | np.eye(10, dtype=bool)[truth]
+    model = GRMLinearClassifier().fit(X[:600], FuzzyLabels.from_sets(sets[:600]))
+    assert model.score(X[600:], truth[600:]) > 0.8
+
+
 def test_ordered_labels_get_the_ordinal_loss():
     X, y = fuzzy_iris()
     graded = GRMLinearClassifier().fit(X, FuzzyLabels(y.degrees, ordered=True))

@@ -161,11 +161,19 @@ class _Objective:
         With a weaker one, a wide model would learn each row's wrong candidates by
         heart. Unlabelled rows would pull all scores together, and are left out.
         """
+        targets = self._average * self._is_labelled[:, None]
+        if loss == "ordinal":  # Each grade is held in place by the rows of the others.
+            return self._solve((loss, "mean", targets, self._penalty), max_iter, tol)[
+                :2
+            ]
         squares = squared_norms(self._features) @ self._shares
         spread = squares - self._mean @ self._mean
         penalty = max(self._penalty, spread / self._n_labelled)
-        targets = self._average * self._is_labelled[:, None]
-        return self._solve((loss, "mean", targets, penalty), max_iter, tol)[:2]
+        n_iter = self._solve((loss, "mean", targets, penalty), max_iter, tol)[1]
+        # Intercepts shrink too, or the common classes would win every row they may.
+        crowding = targets.shape[1] * len(self._mean) / self._n_labelled
+        self._flat.reshape(-1, len(self._mean) + 1)[:, -1] /= 1 + 3 * crowding
+        return self._model(self._flat), n_iter
 
     def minimize(
         self, loss: str, aggregate: Aggregate, max_iter: int, tol: float
