@@ -122,16 +122,14 @@ class Blend:
             noise_slope = _COST_OF_NOISE + pull @ (fit - blind)
             return value, np.append(slopes, noise_slope) * units
 
-        bounds = [(0.0, _MOST_WEIGHT)] * self.weights.size
-        # With one row a class, no member can prove itself, yet one must decide.
-        bounds[-self.weights.shape[1]] = (_LEAST_WEIGHT, _MOST_WEIGHT)
-        bounds += [(0, 1), (evidence.least_noise, _MOST_NOISE)]
+        limits = [(0, 1), (evidence.least_noise, _MOST_NOISE)]
+        bounds = np.vstack([self._bounds(evidence.echoes), limits])
         best = minimize(
             loss,
             np.append(self.weights, [self.share_weight, self.noise]) / units,
             jac=True,
             method="L-BFGS-B",
-            bounds=np.array(bounds) / units[:, None],
+            bounds=bounds / units[:, None],
             options={"maxiter": steps, "ftol": 2e-5, "maxls": 6},
         )
         found = best.x * units
@@ -142,6 +140,16 @@ class Blend:
             noise=float(found[-1]),
             loss=float(best.fun),
         )
+
+    def _bounds(self, echoes: bool) -> Floats:
+        """Return the least and the most of each weight."""
+        bounds = np.tile([0, _MOST_WEIGHT], (*self.weights.shape, 1))
+        # With one row a class, no member can prove itself, yet one must decide.
+        bounds[-1, 0, 0] = _LEAST_WEIGHT
+        if echoes and len(self.blurs):
+            # What sets a grade apart from the next one is then mostly the echo.
+            bounds[:, :2] = 0
+        return bounds.reshape(-1, 2)
 
     def to_state(self) -> State:
         """Return what a model file stores."""

@@ -30,9 +30,12 @@ class Evidence(ABC):
     heat : float
         The like for the rounds. A row's label comes back to it through the neighbours
         that it helped to reread, so its prediction is worth less than it seems.
+    echoes : bool
+        Whether a trial showed that to matter more than usual.
     """
 
     heat = 0.7
+    echoes = False
     shares: Floats
     least_noise: float
     independence: float
@@ -61,6 +64,12 @@ class Evidence(ABC):
     def examine(self, rows: Ints, recovered: Floats, smoother: Smoother) -> None:
         """Check the model's assumptions against the features. Most need no check."""
         return
+
+    def discount(self, trust: float) -> None:
+        """Let predictions count for only this share of what they did."""
+        self.heat *= trust
+        self.independence *= trust
+        self.echoes = trust < 1
 
     def _heeded(self, rows: Rows) -> Floats:
         """Return the ratios as they count toward a recovered label."""

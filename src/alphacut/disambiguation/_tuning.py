@@ -55,9 +55,7 @@ def choose_kernels(
         if pilot.step([each.held_out(pilot.targets) for each in smoothers]) < 0.01:
             break
     pilot.evidence.examine(pilot.rows, pilot.targets, smoothers[0])
-    trust = trust_in_predictions(pilot, smoothers)
-    pilot.evidence.heat *= trust
-    pilot.evidence.independence *= trust
+    pilot.evidence.discount(trust_in_predictions(pilot, smoothers))
     choices, blends = [], []
     for geometry, smoother in zip(plain, smoothers, strict=True):
         scale = _feature_weights(smoother, features, pilot.targets)
