@@ -1,16 +1,20 @@
-"""RRL on large generated tables: memory, a million rows, one row, and compilation."""
+"""RRL on large generated tables: memory, many rows, one row, Ctrl-C, compilation."""
 
 import argparse
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
@@ -26,6 +30,34 @@ start = time.perf_counter()
 model.fit([[0], [1], [2]], y).predict([[0]])
 print(time.perf_counter() - start)
 """
+INTERRUPTED_FIT = """
+import signal, sys
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+import alphacut
+from benchmarks.forest_scale import make_table
+signal.signal(signal.SIGINT, signal.default_int_handler)
+model, (X, y) = eval("alphacut." + sys.argv[1]), make_table(int(sys.argv[2]))
+if "Regressor" in sys.argv[1]:
+    y = alphacut.Intervals(np.where(y, y, -np.inf), y + 1)
+elif "Ranker" in sys.argv[1]:
+    y = alphacut.Rankings(X[:, :3].argsort().argsort() + 1)
+model.fit(X[:300], y[:300])
+print(flush=True)
+while True:
+    model.fit(X, y)
+"""
+INTERRUPTED = {
+    "RRLClassifier(n_jobs=2)": 10**6,
+    "RRLClassifier(estimator=LogisticRegression(), n_jobs=2)": 10**5,
+    "AutoRegressor(n_jobs=2)": 10**6,
+    "RRLRegressor(n_jobs=2)": 10**6,
+    "GRMRegressor()": 10**6,
+    "LocalRegressor(n_jobs=2)": 3 * 10**5,
+    "PairwiseRanker(n_jobs=2)": 10**6,
+    "PairwiseRanker(estimator=LogisticRegression(), n_jobs=2)": 10**5,
+    "KNeighborsRanker(n_jobs=2)": 10**6,
+}
 
 
 def make_table(n_rows):
@@ -82,6 +114,43 @@ def single_row():
     print_table(rows)
 
 
+def text():
+    """Fit 6,000 texts of 80 words from 20,000, whose frequencies vary by class."""
+    rng = np.random.default_rng(0)
+    chances = rng.lognormal(0, 0.5, (5, 20_000)) / np.arange(10, 20_010)
+    words = [rng.choice(20_000, 1600 * 80, p=row / row.sum()) for row in chances]
+    cells = (
+        np.arange(8000).repeat(80).astype(np.int32),
+        np.concatenate(words, dtype="i4"),
+    )
+    X, y = sparse.csr_array((np.ones(8000 * 80), cells)), np.arange(8000) // 1600
+    is_new, rows = np.arange(8000) % 4 == 0, []
+    for name in ("RRL", "scikit-learn"):
+        make_model(name, 1).fit(X[::50], y[::50]).predict(X[::50])
+        fit, model = timed(partial(make_model(name, 100).fit, X[~is_new], y[~is_new]))
+        predict, score = timed(partial(model.score, X[is_new], y[is_new]))
+        rows.append({"model": name, "fit": fit, "predict": predict, "accuracy": score})
+    print_table(rows)
+
+
+def interrupts():
+    rows = []
+    for model, n_rows in INTERRUPTED.items():
+        command = [sys.executable, "-c", INTERRUPTED_FIT, model, str(n_rows)]
+        rows.append({"model": f"`{model}`", "rows": f"{n_rows:,}"})
+        for delay in (1, 4):
+            pipe = subprocess.PIPE
+            with subprocess.Popen(command, stdout=pipe, stderr=pipe) as process:
+                process.stdout.readline()
+                time.sleep(delay)
+                process.send_signal(signal.SIGINT)
+                waited, (_, errors) = timed(partial(process.communicate, timeout=60))
+            if not errors.endswith(b"KeyboardInterrupt\n"):
+                raise RuntimeError(errors.decode())
+            rows[-1][f"after {delay} s"] = waited
+    print_table(rows, 2)
+
+
 def compilation():
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
@@ -104,6 +173,9 @@ PARTS = {
         ("RRL", 10**6, 3), ("scikit-learn", 10**6, 3)
     ),
     "growth": lambda: in_fresh_processes(("RRL", 10**5, 100), ("RRL", 10**6, 100)),
+    "ten-million": lambda: in_fresh_processes(("RRL", 10**7, 10)),
+    "text": text,
+    "interrupts": interrupts,
     "single-row": single_row,
     "compilation": compilation,
 }

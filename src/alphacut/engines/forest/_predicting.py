@@ -13,7 +13,7 @@ POSITION = np.dtype([("row", "u4"), ("split", "u4")], align=True)
 CROWD = np.dtype([("place", "i4"), ("size", "i4")], align=True)
 NO_LEAF = -1
 # Looking one row up in a sparse column costs about as much as reading so many entries.
-_LOOK_UP = 16
+_LOOK_UP = 64
 
 
 class Trees(NamedTuple):
