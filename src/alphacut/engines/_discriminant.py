@@ -5,6 +5,7 @@ import numpy as np
 from alphacut._errors import InputError
 from alphacut._typing import Floats
 from alphacut.engines._row_span import inner_products
+from alphacut.engines._threads import in_order
 
 
 class Discriminant:
@@ -23,8 +24,10 @@ class Discriminant:
         self._weighted = scaled * roots
         # A wide table's axes are kept as weights of its rows, which are fewer.
         self._rows = scaled if features.shape[1] > len(features) else None
-        variances, axes = np.linalg.eigh(
-            inner_products(scaled.T if self._rows is None else scaled)
+        products = inner_products(scaled.T if self._rows is None else scaled)
+        # A large one takes seconds, which Ctrl-C should not wait for.
+        [(variances, axes)] = in_order(
+            np.linalg.eigh, [products], 1, are_long=len(products) > 1000
         )
         kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1]
         self._variances, self._axes = variances[kept], axes[:, kept]

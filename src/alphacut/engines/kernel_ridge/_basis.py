@@ -163,7 +163,11 @@ def _jitter(dtype: np.dtype) -> float:
 
 
 def _gram(geometry: Geometry, points: Floats) -> Floats:
-    gram = Similarity(geometry.kind, points)(points)
+    """Return the kernel matrix's upper triangle, which is all that `whitener` reads."""
+    gram = np.zeros((len(points), len(points)), points.dtype)
+    for block in gen_batches(len(points), 2 * BLOCK_ROWS):
+        similarity = Similarity(geometry.kind, points[block])
+        gram[: block.stop, block] = similarity(points[: block.stop])
     np.fill_diagonal(gram, 1)
     return gram
 

@@ -127,7 +127,10 @@ class LowRankSmoother(Smoother):
 
 
 def whitener(system: Floats) -> Floats:
-    """Return the inverse of a positive definite matrix's lower Cholesky factor."""
+    """Return the inverse of a positive definite matrix's lower Cholesky factor.
+
+    Only the matrix's upper triangle is read.
+    """
     lower = linalg.cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
     invert = linalg.get_lapack_funcs("trtri", [lower])
     return invert(lower, lower=True, overwrite_c=True)[0]
