@@ -8,9 +8,9 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from alphacut import FuzzyLabels, FuzzySVC, InputError, load, save
-from alphacut.engines._fuzzy_svm import Problem
-from alphacut.engines._svm_dual import Dual
-from alphacut.engines._svm_kernel import Gram, Kernel
+from alphacut.engines.svm._dual import Dual
+from alphacut.engines.svm._kernel import Gram, Kernel
+from alphacut.engines.svm._trainer import Problem
 from alphacut.losses._margin import fuzzy_margin_loss
 
 

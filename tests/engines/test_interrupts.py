@@ -13,7 +13,7 @@ import pytest
 import alphacut
 from alphacut.datasets import random_candidates
 from alphacut.engines import _neighbors
-from alphacut.engines._svm_dual import Dual
+from alphacut.engines.svm._dual import Dual
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(200, 5))

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from alphacut.engines import _svm_dual, _svm_kernel
-from alphacut.engines._svm_dual import Dual
-from alphacut.engines._svm_kernel import Gram, Kernel
-from alphacut.engines._svm_primal import linear_coefficients
+from alphacut.engines.svm import _dual, _kernel
+from alphacut.engines.svm._dual import Dual
+from alphacut.engines.svm._kernel import Gram, Kernel
+from alphacut.engines.svm._primal import linear_coefficients
 
 
 def draw_costs(X, rng):
@@ -31,8 +31,8 @@ def libsvm(X, costs, name):
 @pytest.mark.parametrize("n_rows", [40, 200, 1100])
 def test_each_new_set_of_costs_gives_libsvms_answer(name, n_rows, monkeypatch):
     # The longest table then needs several working sets a scan, and evicts rows.
-    monkeypatch.setattr(_svm_kernel, "_CACHED_CELLS", 50_000)
-    monkeypatch.setattr(_svm_dual, "_ROWS_FOR_EACH_SET", 1000)
+    monkeypatch.setattr(_kernel, "_CACHED_CELLS", 50_000)
+    monkeypatch.setattr(_dual, "_ROWS_FOR_EACH_SET", 1000)
     rng = np.random.default_rng(n_rows)
     X = rng.normal(size=(n_rows, 25 if n_rows == 40 else 3))
     gram, stop = Gram(X, Kernel(name, 0.2, 2, 1)), threading.Event()
@@ -56,7 +56,7 @@ def test_newtons_method_alone_solves_the_linear_svm():
 
 
 def test_running_out_of_steps_warns(monkeypatch):
-    monkeypatch.setattr(_svm_dual, "_MOST_STEPS", 0)
+    monkeypatch.setattr(_dual, "_MOST_STEPS", 0)
     rng = np.random.default_rng(0)
     X = rng.normal(size=(100, 2))
     dual = Dual(Gram(X, Kernel("poly", 1.0, 1)), np.arange(100), threading.Event())

@@ -12,10 +12,10 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.base import FuzzyClassifier
 from alphacut.engines._blas import threads_for
-from alphacut.engines._fuzzy_svm import Trainer
-from alphacut.engines._svm_kernel import Gram, Kernel
-from alphacut.engines._svm_machines import MOST_KERNEL_ROWS, Machines
 from alphacut.engines._threads import count_threads
+from alphacut.engines.svm._kernel import Gram, Kernel
+from alphacut.engines.svm._machines import MOST_KERNEL_ROWS, Machines
+from alphacut.engines.svm._trainer import Trainer
 from alphacut.preprocessing import Standardizer
 
 _METHODS = ("s3vm", "rsvm", "owsvm", "flsvm")

@@ -9,8 +9,8 @@ from scipy import sparse
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines._neighbors import read_points, write_points
-from alphacut.engines._svm_dual import Machine
-from alphacut.engines._svm_kernel import Columns, Gram, Kernel
+from alphacut.engines.svm._dual import Machine
+from alphacut.engines.svm._kernel import Columns, Gram, Kernel
 from alphacut.losses._arrays import softmax
 
 MOST_KERNEL_ROWS = 30_000

@@ -9,10 +9,10 @@ import numpy as np
 
 from alphacut._progress import progress
 from alphacut._typing import Bools, Floats
-from alphacut.engines._svm_dual import Dual, Machine
-from alphacut.engines._svm_kernel import Gram
-from alphacut.engines._svm_machines import Machines
 from alphacut.engines._threads import in_order
+from alphacut.engines.svm._dual import Dual, Machine
+from alphacut.engines.svm._kernel import Gram
+from alphacut.engines.svm._machines import Machines
 
 # The weight of the hat loss rises in these steps, so that labelled rows lead.
 _RAMP = (0.01, 0.1, 1.0)

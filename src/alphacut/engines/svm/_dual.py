@@ -19,8 +19,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from alphacut._jit import kernel
 from alphacut._typing import Floats, Ints
-from alphacut.engines._svm_kernel import Gram, KernelExpansion
-from alphacut.engines._svm_primal import linear_coefficients
+from alphacut.engines.svm._kernel import Gram, KernelExpansion
+from alphacut.engines.svm._primal import linear_coefficients
 
 _WORKING_ROWS, _NEW_ROWS = 512, 256
 _ROWS_FOR_EACH_SET = 16_384
