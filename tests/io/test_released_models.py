@@ -13,11 +13,15 @@ MODELS = Path(__file__).parent / "models"
 
 
 @pytest.mark.parametrize(
-    "path", sorted(MODELS.glob("*/*.alphacut")), ids=lambda p: p.stem
+    "path",
+    sorted(MODELS.glob("*/*.alphacut")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_a_saved_file_predicts_as_it_did(path):
     model = alphacut.load(path)
     rows = pd.read_csv(path.parent / "rows.csv", dtype=str)
+    if not hasattr(model, "feature_names_in_"):
+        rows = rows.to_numpy(float)
     coverage = 0.9 if hasattr(model, "predict_set") else None
     predicted = prediction_frame(model, rows, coverage)
     expected = pd.read_csv(path.with_suffix(".csv"), dtype=predicted.dtypes.to_dict())
