@@ -111,6 +111,7 @@ def on_a_file(options):
                 row[f"{name} s"], said = timed(run)
                 row[f"{name} MB"] = float(said.split()[-1])
             rows.append(row)
+            print(row, file=sys.stderr)
     print_table(rows)
 
 

@@ -1,9 +1,8 @@
-"""The cost of `compare` and the metrics, and the coverage of its intervals."""
+"""The cost of `compare`, and the coverage of its intervals."""
 
 from functools import partial
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -12,35 +11,9 @@ from threadpoolctl import threadpool_limits
 
 import alphacut
 from alphacut import metrics
-from alphacut.datasets import random_candidates, random_contamination
-from alphacut.model_selection import FuzzyKFold, compare
+from alphacut.datasets import random_candidates
+from alphacut.model_selection import compare
 from benchmarks._common import load_uci, make_parser, print_table, timed
-
-
-def time_metrics(args):
-    rng = np.random.default_rng(0)
-    names = np.array([f"grade {grade}" for grade in range(10)], dtype=object)
-    truth = names[rng.integers(10, size=1_000_000)]
-    precise = alphacut.FuzzyLabels.from_labels(truth, names, ordered=True)
-    y = random_contamination(precise, 0.1, n_trials=3, random_state=0)
-    proba = softmax(rng.normal(size=y.shape), axis=1)
-    predicted = names[proba.argmax(axis=1)]
-    work = {
-        "mean_possibility": partial(metrics.mean_possibility, y, predicted),
-        "best_constant": partial(metrics.best_constant, y),
-        "accuracy_bounds": partial(metrics.accuracy_bounds, y, predicted),
-        "balanced_accuracy": partial(metrics.balanced_accuracy, y, predicted),
-        "balanced_accuracy, a column of text": partial(
-            metrics.balanced_accuracy, truth, predicted
-        ),
-        "fuzzy_log_loss": partial(metrics.fuzzy_log_loss, y, proba),
-        "grade_distance": partial(metrics.grade_distance, y, predicted),
-        "FuzzyKFold, five splits": lambda: list(FuzzyKFold().split(y, y)),
-    }
-    print_table(
-        {"1,000,000 rows, 10 classes": name, "seconds": timed(call, 2)[0]}
-        for name, call in work.items()
-    )
 
 
 def time_harness(args):
@@ -120,7 +93,7 @@ def measure_coverage(args):
     print_table(rows)
 
 
-PARTS = {"metrics": time_metrics, "harness": time_harness, "coverage": measure_coverage}
+PARTS = {"harness": time_harness, "coverage": measure_coverage}
 
 if __name__ == "__main__":
     parser = make_parser(__doc__)

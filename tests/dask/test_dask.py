@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import LocalCluster, WorkerPlugin, get_worker
+from distributed import LocalCluster, WorkerPlugin, get_task_stream, get_worker
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
@@ -49,14 +49,16 @@ def start_cluster(n_workers, **options):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with start_cluster(2) as cluster:
+    # On a busy machine a killed worker is slow to restart, and must not be given up.
+    patience = {"distributed.deploy.lost-worker-timeout": "1h"}
+    with dask.config.set(patience), start_cluster(2) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def client(cluster):
     with connect(cluster.scheduler_address, timeout=120) as client:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=600)
         yield client
 
 
@@ -122,7 +124,9 @@ def fit_in_pieces(cluster, tmp_path, monkeypatch):
 
 
 def test_a_large_file_is_streamed_and_survives_a_killed_worker(client, fit_in_pieces):
-    calm = fit_in_pieces("-o calm --report page.html")
+    with get_task_stream(client) as tasks:
+        calm = fit_in_pieces("-o calm --report page.html")
+    assert len({t["worker"] for t in tasks.data if "_deal" in str(t["key"])}) == 2
     assert "Read 60,000 rows with 2 features" in calm.stderr
     assert re.search(
         r"Out-of-bag mean possibility: (0\.9|1).* on [12],\d+ rows", calm.stdout

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import distributed
+from dask.sizeof import sizeof
 
 from alphacut._errors import InputError
 from alphacut.dask._joblib import joblib_on_cluster
@@ -128,6 +129,10 @@ class Whole:
 
     def __init__(self, item: Any) -> None:
         self.item = item
+
+    def __sizeof__(self) -> int:
+        # By this Dask brings a task to its data, and not the data to the task.
+        return sizeof(self.item)
 
 
 def _apply(function: Callable[[Any, Any], Any], shared: Any, whole: Whole) -> Any:

@@ -173,6 +173,9 @@ def finish(
 
 
 class _Shard(NamedTuple):
+    # In a tuple, Dask sees the arrays' sizes, and can spill them to disk.
+    codes: Array
+    bins: Bins
     arguments: tuple[Any, ...]
     options: dict[str, Any]
     # For each scored key, a row that has it, or -1.
@@ -191,12 +194,12 @@ def _stack(hands: list[Hand], shared: tuple[Plan, Ints | None]) -> _Shard:
         "groups": groups if len(distinct) < len(keys) else None,
         "random_state": plan.seed,
     }
-    arguments = BinnedFeatures(plan.bins, codes), shares, plan.reader._settings()
-    return _Shard(arguments, options, scored)
+    return _Shard(codes, plan.bins, (shares, plan.reader._settings()), options, scored)
 
 
 def _grow(shard: _Shard, trees: slice) -> Forest:
-    forest = grow_classifier(*shard.arguments, **shard.options, only=trees)
+    features = BinnedFeatures(shard.bins, shard.codes)
+    forest = grow_classifier(features, *shard.arguments, **shard.options, only=trees)
     if (rows := shard.scored_rows) is None or forest.in_bag is None:
         return replace(forest, in_bag=None)
     drawn = np.unpackbits(forest.in_bag, axis=1)[:, rows] * (rows >= 0)

@@ -54,6 +54,9 @@ class Excerpt(Source):
         self.columns, self.notes = batches[0].table.column_names, list(source.notes)
         self.held = batches
 
+    def __sizeof__(self) -> int:
+        return sum(batch.table.nbytes for batch in self.held)
+
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         yield from self.held
 
