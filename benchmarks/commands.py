@@ -15,6 +15,7 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from alphacut.datasets import simulate_raters
+from alphacut.workflows._methods import METHODS
 from benchmarks._common import print_table, timed
 
 IMPORTS = "import sklearn.ensemble, pandas"
@@ -88,40 +89,76 @@ def sizes(all_rows):
     print_table(pd.DataFrame(columns).reset_index(names="seconds"))
 
 
-def interrupts(n_rows):
-    table, rows = write_table(n_rows), []
-    for method in ("auto", "rrl", "grm-linear", "grm-mlp", "delin", "pop"):
-        waits = []
-        for delay in (0.5, 1.0, 3.0):
-            with subprocess.Popen(
-                alphacut(f"fit {table} --method {method} -o stopped"),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            ) as process:
-                next(line for line in process.stderr if line.startswith(b"Labels:"))
-                time.sleep(delay)
-                process.send_signal(signal.SIGINT)
-                waited, status = timed(partial(process.wait, 60))
-            waits += [waited] * (status == 130)
-        rows.append({"method": method, "seconds to stop": max(waits, default=np.nan)})
+def write_tables(n_rows):
+    """Yield each method's name and its arguments, on a table of its kind of label."""
+    tables = {"classes": write_table(n_rows)}
+    table = pd.read_csv(f"{n_rows}.csv").filter(regex="^x")
+    lower = np.floor(table["x0"] + np.sin(table["x1"])).astype(int)
+    brackets = lower.astype(str) + ".." + (lower + 1).astype(str)
+    # Only the best three of five labels are ranked.
+    order = np.array(list("abcde"))[np.argsort(table.iloc[:, :5].to_numpy())[:, :3]]
+    for kind, cells in ("interval", brackets), ("ranking", list(map(">".join, order))):
+        table.assign(y=cells).to_csv(f"{kind}{n_rows}.csv", index=False)
+        tables[f"{kind}s"] = f"{kind}{n_rows}.csv --{kind} y"
+    for kind, names in METHODS.items():
+        for method in names:
+            yield f"{method}, {kind}", f"{tables[kind]} --method {method}"
+
+
+def methods(n_rows):
+    rows = []
+    for name, arguments in write_tables(n_rows):
+        fit = alphacut(f"fit {arguments} -o model")
+        rows.append(
+            {
+                "method": name,
+                "fit, with its score": seconds(fit, 2),
+                "predict": seconds(alphacut(f"predict model {n_rows}.csv")),
+            }
+        )
     print_table(rows, 2)
+
+
+def seconds_to_stop(arguments, delay):
+    """Return how long the process outlives a Ctrl-C, or NaN if it had ended."""
+    with subprocess.Popen(
+        alphacut(f"fit {arguments} -o stopped"),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        next(line for line in process.stderr if line.startswith(b"Labels:"))
+        time.sleep(delay)
+        process.send_signal(signal.SIGINT)
+        waited, status = timed(partial(process.wait, 60))
+    return waited if status == 130 else np.nan
+
+
+def interrupts(n_rows, delays):
+    waits = {
+        name: {f"after {delay:g} s": seconds_to_stop(fit, delay) for delay in delays}
+        for name, fit in write_tables(n_rows)
+    }
+    print_table(pd.DataFrame(waits).T.reset_index(names="seconds to stop"), 2)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["startup", "sizes", "interrupts"])
+    parts = {
+        "startup": startup,
+        "sizes": lambda: sizes(arguments.rows),
+        "methods": lambda: methods(arguments.rows[0]),
+        "interrupts": lambda: interrupts(arguments.interrupted_rows, arguments.delays),
+    }
+    parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--rows", nargs="+", type=int, default=[1_000, 20_000])
     parser.add_argument("--interrupted-rows", type=int, default=100_000)
+    parser.add_argument("--delays", nargs="+", type=float, default=[1, 4])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if "startup" in arguments.parts:
-            startup()
-        if "sizes" in arguments.parts:
-            sizes(arguments.rows)
-        if "interrupts" in arguments.parts:
-            interrupts(arguments.interrupted_rows)
+        for part in arguments.parts:
+            parts[part]()
 
 
 if __name__ == "__main__":
