@@ -21,7 +21,7 @@ from alphacut.metrics._bootstrap import group_codes
 class AutoClassifier(FuzzyClassifier):
     """Recover the true classes behind imprecise labels, and learn from them.
 
-    Each row is predicted from the other rows, by three kernel ridge models and a forest.
+    Each row is predicted from the other rows, by kernel ridge models and a forest.
     Its label is then reread in the light of that prediction, and the models learn
     again. Kernel settings, the blend, the trust in lower degrees, the share of wrong
     labels and each rater's confusions are all fitted to the labels as given.

@@ -46,7 +46,7 @@ class KernelRidge:
         probes = self.geometry.points(spaced(features, _PROBES).astype(np.float32))
         probes = np.tile(probes, (_PROBES // len(probes), 1))
         shape = len(probes), len(self.intercept)
-        mixes = np.random.default_rng(0).choice(np.float32([-1, 1]), shape)
+        mixes = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), shape)
         similarity = Similarity(self.geometry.kind, self.landmarks.astype(np.float32))
         return similarity.slopes(probes, mixes @ self.coefficients.T.astype(np.float32))
 
