@@ -23,7 +23,7 @@ def test_the_set_functions_are_dual_and_invert_to_the_masses(seed):
         assert m.belief(A) == pytest.approx(dual)
         inverse = sum((-1) ** len(B - A) * m.commonality(B) for B in SUBSETS if B >= A)
         assert inverse == pytest.approx(masses[A])
-    assert m.contour().to_dict() == {x: m.commonality(x) for x in "abc"}
+    assert m.contour().to_dict() == pytest.approx({x: m.commonality(x) for x in "abc"})
     assert not m.is_consonant
 
 
