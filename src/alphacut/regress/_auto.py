@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state, gen_batches
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
+from alphacut.engines._blas import threads_for
 from alphacut.engines._censored_normal import observe, surprise
 from alphacut.engines.kernel_ridge import Geometry, Landmarks
 from alphacut.labels import Intervals
@@ -107,10 +108,10 @@ class AutoRegressor(IntervalRegressor):
         self._views = Views.fit(taught, weights[used])
         views = self._views.transform(taught)
         task = Task(views, targets[used], weights[used], codes, seed)
-        self._warp, labels = self._choose_reading(task).apply(task.y, task.weights)
-
         latent = np.empty(len(targets))
-        latent[used] = self._fit_members(replace(task, y=labels))
+        with threads_for(taught.size):
+            self._warp, labels = self._choose_reading(task).apply(task.y, task.weights)
+            latent[used] = self._fit_members(replace(task, y=labels))
         if not used.all():
             latent[~used] = self._predict_latent(features[~used])
         self._recover(targets, labels, latent, used)

@@ -10,6 +10,7 @@ from alphacut._errors import InputError, check_choice
 from alphacut._parameters import check_count
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
+from alphacut.engines._blas import threads_for
 from alphacut.engines._censored_linear import fit_censored
 from alphacut.labels import Intervals
 from alphacut.losses._interval import LOSSES, check_bounded, loss_and_slope
@@ -99,11 +100,12 @@ class GRMRegressor(IntervalRegressor):
         if sparse.issparse(features):
             standardizer.factor_ /= entry_sizes(features)
         location, scale = targets.location_and_scale(weights)
-        solution = self._minimise(
-            standardizer.transform(features),
-            targets.map(lambda end: (end - location) / scale),
-            weights,
-        )
+        with threads_for(features.size):
+            solution = self._minimise(
+                standardizer.transform(features),
+                targets.map(lambda end: (end - location) / scale),
+                weights,
+            )
         self._means = standardizer.mean_
         self.coef_ = scale * solution[:-1] * standardizer.factor_
         origin = standardizer.centred_ * self._means

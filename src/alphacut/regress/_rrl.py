@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
+from alphacut.engines._blas import threads_for
 from alphacut.engines._censored_linear import fit_censored
 from alphacut.engines._censored_normal import draw
 from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
@@ -99,7 +100,8 @@ class RRLRegressor(IntervalRegressor):
         random = check_random_state(self.random_state)
         is_open = ~targets.is_bounded
         if is_open.any():
-            draw_tails = self._fit_tails(features, targets, weights, random)
+            with threads_for(0):
+                draw_tails = self._fit_tails(features, targets, weights, random)
 
         def draw_values(generator: np.random.Generator) -> Floats:
             alpha, level = 1 - generator.random((2, len(targets)))
