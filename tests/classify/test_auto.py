@@ -302,3 +302,12 @@ def test_guesses_that_the_features_cannot_choose_among_earn_no_confidence(ordere
     X, ages = X[600:], ages[600:]
     assert model.predict_set(X, 0.9)[np.arange(len(X)), ages].mean() > 0.87
     assert model.predict_proba(X).max(axis=1).mean() < model.score(X, ages) + 0.06
+
+
+@pytest.mark.parametrize("n_labelled", [1, 2, 3])
+def test_a_few_labelled_rows_are_enough_to_fit(n_labelled):
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    cells = ["a|b"] * n_labelled + ["?"] * (20 - n_labelled)
+    proba = fit(X, FuzzyLabels.parse(cells, ["a", "b", "c"])).predict_proba(X)
+    assert_allclose(proba.sum(axis=1), 1)
+    assert (proba[:, 2] <= proba[:, 0]).all()

@@ -2,7 +2,7 @@
 
 Features that rise and fall together can drown the few directions in which classes
 differ, and no weight on single features mends that. A fitted model's slopes show those
-directions (Radhakrishnan et al., recursive feature machines).
+directions, as in a recursive feature machine.
 """
 
 from dataclasses import replace

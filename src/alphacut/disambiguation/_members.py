@@ -85,7 +85,8 @@ class Members:
                 ).smoother(choice.ridge, weights, groups)
             )
         is_easy = np.vdot(trial.predicted, trial.targets) > _EASY * len(pilot)
-        if n_classes <= _MOST_LEARNED_CLASSES and not is_easy:
+        has_folds = np.ptp(self.core if groups is None else groups) > 0
+        if has_folds and n_classes <= _MOST_LEARNED_CLASSES and not is_easy:
             smoothers.append(
                 LearnedKernel(
                     scaled, smoothers[0], weights, groups, self._seed(), keep_rows
