@@ -105,3 +105,15 @@ def test_a_few_sparse_rows_with_one_answer_give_it(name, cells):
     X = sparse.csr_matrix(sparse.eye_array(len(cells) + 1, 400))
     model = getattr(alphacut, name)().fit(X[:-1], cells)
     assert model.predict(X[-1:]) == pytest.approx(5, abs=1)
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in exp")
+@pytest.mark.parametrize("seed", [1, 92, 124, 139])
+def test_a_nearly_empty_sparse_table_under_very_uneven_weights(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(7, 400))
+    X = sparse.csr_array(X * (rng.choice([1, 3]) < X))
+    middle = rng.normal(size=7) * rng.integers(2)
+    y = Intervals(np.where(rng.random(7) < 0.3, -np.inf, middle - 1), middle + 1)
+    model = alphacut.GRMRegressor().fit(X, y, rng.choice([1e-8, 1, 1e6], 7))
+    assert np.isfinite(model.predict(X)).all()

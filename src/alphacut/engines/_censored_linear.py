@@ -90,7 +90,9 @@ def fit_censored(
         previous = log_likelihood
         slope, bend = pulls(posterior, held_out, doubt + noise)
         kept = _DAMPING if round_ else 0.0
-        share = (1 - kept) * weights / (1 - bend * doubt)
+        # The bound is exact, but rounding crosses it if one row outweighs all others.
+        left = np.maximum(1 - bend * doubt, noise / (doubt + noise))
+        share = (1 - kept) * weights / left
         precision = kept * precision + share * bend
         pull = kept * pull + share * (slope + bend * held_out)
         if round_:

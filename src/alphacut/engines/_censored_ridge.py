@@ -137,7 +137,7 @@ class IterativeRidge:
         sums = self._collect(pulls)
         # On these scales every unknown and every system counts alike.
         scales = diagonal[:, None] ** -0.5
-        sizes = np.linalg.norm(sums * scales, axis=0) + 1e-300
+        sizes = np.linalg.norm(sums * scales, axis=0) + 1e-30
 
         def multiply(flat: Floats) -> Floats:
             trial = flat.reshape(start.shape) * scales
