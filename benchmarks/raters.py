@@ -82,12 +82,16 @@ def to_ratings(answers):
     return Ratings.from_long(answers["item"], answers["rater"], answers["label"])
 
 
-def accuracy(arguments):
-    rows = []
+def sets_with_gold(arguments):
     for name in set_names(arguments.data, "crowd", arguments.sets):
         answers, features, gold = load_crowd(arguments.data, name)
-        if answers is None or gold is None:
-            continue
+        if answers is not None and gold is not None:
+            yield name, answers, features, gold
+
+
+def accuracy(arguments):
+    rows = []
+    for name, answers, features, gold in sets_with_gold(arguments):
         ratings = to_ratings(answers)
         votes = ratings.to_fuzzy().degrees
         # cleanlab needs predictions; without features they are the vote shares.
@@ -113,10 +117,7 @@ def accuracy(arguments):
 def shared_mistakes(arguments):
     """Set real raters' estimated accuracy beside their share of gold answers."""
     rows = []
-    for name in set_names(arguments.data, "crowd", arguments.sets):
-        answers, _, gold = load_crowd(arguments.data, name)
-        if answers is None or gold is None:
-            continue
+    for name, answers, _, gold in sets_with_gold(arguments):
         ratings = to_ratings(answers)
         truth = gold.set_index("item")["label"][ratings.items].to_numpy()
         table = describe_raters(Findings(ratings, truth=truth)).dropna()

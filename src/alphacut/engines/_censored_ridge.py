@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
+from alphacut.engines._row_span import squared_norms
 from alphacut.engines.kernel_ridge._smoother import LowRankSmoother, whiten, whitener
 
 _BLOCK_CELLS, _SLOW_WORK = 2**21, 3e7
@@ -36,7 +37,7 @@ class DirectRidge:
         self.centre = weights @ design / weights.sum()
         self._table = np.ones((n_rows, n_columns + 1))
         np.subtract(design, self.centre, out=self._table[:, :-1])
-        self.norms = _row_norms(self._table[:, :-1])
+        self.norms = squared_norms(self._table[:, :-1])
         self._blocks = list(gen_batches(n_rows, _BLOCK_CELLS // (n_columns + 1)))
 
     def solve(self, precision: Floats, pull: Floats, prior: Floats) -> Solved:
@@ -55,8 +56,8 @@ class DirectRidge:
         variance = np.empty(len(table))
         for rows in self._blocks:
             whiten(whitened := table[rows].astype(kind), root.astype(kind))
-            variance[rows] = _row_norms(whitened)
-        fixed = np.maximum(1 - prior * _row_norms(root.T), 0)[:-1]
+            variance[rows] = squared_norms(whitened)
+        fixed = np.maximum(1 - prior * squared_norms(root.T), 0)[:-1]
         return Solved(solution, table @ solution, variance, fixed)
 
     def held_out(
@@ -152,7 +153,3 @@ class IterativeRidge:
             maxiter=_MOST_STEPS,
         )
         return found.reshape(start.shape) * scales * sizes
-
-
-def _row_norms(matrix: Floats) -> Floats:
-    return np.einsum("ij,ij->i", matrix, matrix)

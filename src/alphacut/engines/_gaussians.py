@@ -9,7 +9,7 @@ from scipy import linalg
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.engines._row_span import RowSpan, inner_products
+from alphacut.engines._row_span import RowSpan, inner_products, squared_norms
 
 # The priors' strengths, in imagined rows for each feature.
 _TOWARD_DIAGONAL, _TOWARD_POOL = 0.5, 1.0
@@ -70,15 +70,17 @@ class Gaussians:
         if (subspace := self.subspace) is not None:
             scaled = points * subspace.scales
             points = scaled @ subspace.basis.T
-            across = (_squares(scaled) - _squares(points))[:, None] / subspace.outside
+            across = (squared_norms(scaled) - squared_norms(points))[
+                :, None
+            ] / subspace.outside
             n_across = scaled.shape[1] - points.shape[1]
             offsets = offsets - (across + n_across * np.log(subspace.outside)) / 2
         whitened = self._whiten(points)
         if len(whitened) == 1:
-            squares = _squares(whitened[0])[:, None] + _squares(self._centres)
+            squares = squared_norms(whitened[0])[:, None] + squared_norms(self._centres)
             return offsets - squares / 2 + whitened[0] @ self._centres.T
         whitened -= self._centres[:, None]
-        return offsets - _squares(whitened).T / 2
+        return offsets - squared_norms(whitened).T / 2
 
     def log_joint_at(self, points: Floats, masses: Any) -> Floats:
         """Do as `log_joint`, for the stored entries of a classes × rows matrix."""
@@ -89,7 +91,7 @@ class Gaussians:
             rows, whitener = points[masses.indices[start:end]], self.whiteners[k]
             whitened = rows * whitener if whitener.ndim == 1 else rows @ whitener
             whitened -= self._centres[k]
-            joint[start:end] -= _squares(whitened) / 2
+            joint[start:end] -= squared_norms(whitened) / 2
         return joint
 
     def to_state(self) -> State:
@@ -214,7 +216,3 @@ def _whitener(covariance: Floats) -> Floats:
 
 def _diagonals(whiteners: Floats) -> Floats:
     return whiteners if whiteners.ndim == 2 else whiteners.diagonal(axis1=1, axis2=2)
-
-
-def _squares(points: Floats) -> Floats:
-    return np.einsum("...j,...j->...", points, points)

@@ -16,7 +16,7 @@ def squared_norms(rows: Any) -> Floats:
     """Do as scikit-learn's `row_norms`, without its 0.1 ms of dispatch."""
     if sparse.issparse(rows):
         return rows.power(2).sum(axis=1)
-    return np.einsum("ij,ij->i", rows, rows)
+    return np.einsum("...j,...j->...", rows, rows)
 
 
 def inner_products(rows: Any) -> Floats:

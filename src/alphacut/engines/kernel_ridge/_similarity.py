@@ -9,6 +9,7 @@ import numpy as np
 from alphacut._jit import kernel
 from alphacut._typing import Floats
 from alphacut.engines._exp import exp
+from alphacut.engines._row_span import squared_norms
 
 
 class Similarity:
@@ -29,14 +30,14 @@ class Similarity:
             self._columns = np.subtract(centres.T, self._lowest[:, None], order="C")
             self._terms = self._columns.sum(axis=0)
         else:
-            self._terms = np.einsum("ij,ij->i", centres, centres)
+            self._terms = squared_norms(centres)
 
     def __call__(self, points: Floats) -> Floats:
         """Return the points × centres kernel."""
-        common, terms = self._parts(points)
         if self._kind == "waves":
-            common[:, 1::2] -= np.pi / 2
-            return np.cos(common, out=common)
+            angles = self._angles(points)
+            return np.cos(angles, out=angles)
+        common, terms = self._parts(points)
         # Anything smaller becomes subnormal in products, which are then very slow.
         _decay(common, terms, self._terms, 18.0 if common.itemsize == 4 else 60.0)
         return common
@@ -49,15 +50,18 @@ class Similarity:
     def slopes(self, points: Floats, factors: Floats) -> Floats:
         """Return the gradient of each point's sum of kernels times its `factors`."""
         if self._kind == "waves":
-            angles = points @ self._columns
-            angles[:, 1::2] -= np.pi / 2
-            return -(np.sin(angles) * factors) @ self._columns.T
+            return -(np.sin(self._angles(points)) * factors) @ self._columns.T
         terms = self(points) * factors
         return 2 * (terms @ self._columns.T - terms.sum(axis=1)[:, None] * points)
 
+    def _angles(self, points: Floats) -> Floats:
+        angles = points @ self._columns
+        angles[:, 1::2] -= np.pi / 2
+        return angles
+
     def _parts(self, points: Floats) -> tuple[Floats, Floats]:
         if self._kind != "laplace":
-            return points @ self._columns, np.einsum("ij,ij->i", points, points)
+            return points @ self._columns, squared_norms(points)
         raised = np.subtract(points, self._lowest, order="C")
         common = np.zeros((len(points), len(self._terms)), points.dtype)
         _add_minima(raised, self._columns, common)
