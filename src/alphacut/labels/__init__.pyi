@@ -1,3 +1,4 @@
+from ._class_prior import check_class_prior as check_class_prior
 from ._convert import as_fuzzy as as_fuzzy
 from ._convert import as_labels as as_labels
 from ._convert import from_degrees_or_probabilities as from_degrees_or_probabilities

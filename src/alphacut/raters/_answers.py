@@ -5,9 +5,11 @@ import pandas as pd
 from scipy import sparse
 
 from alphacut._errors import InputError
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Bools, Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.raters._kernels import unsigned
+
+_ODDS_AGAINST_CHANCE = 100
 
 
 def check_ratings(ratings: object) -> Ratings:
@@ -92,6 +94,27 @@ class AnswerIndex:
         )
         self.lowest_degree = np.ones(len(cells))
         np.minimum.at(self.lowest_degree, entries.row, entries.data)
+
+
+def find_rules(index: AnswerIndex, n_raters: int) -> Bools:
+    """Tell which raters name one class or abstain, so that to answer is the evidence.
+
+    Someone with few answers may name one class by chance. Such raters count as rules
+    only where most of the answers that can tell come from rules.
+    """
+    counts = np.bincount(index.cell, minlength=len(index.cell_rater))
+    by_pair = counts @ index.cell_pairs
+    shares = np.bincount(index.pair_class, by_pair) / max(by_pair.sum(), 1)
+    n_answers = np.bincount(index.pair_rater, by_pair, n_raters)
+    n_rated = np.count_nonzero(np.diff(index.starts))
+    names_one = np.bincount(index.pair_rater, minlength=n_raters) == 1
+    may_be = names_one & (n_answers < n_rated)
+    # The logarithm of one over the chance that they do so by accident.
+    surprise = -np.bincount(
+        index.pair_rater, (by_pair - 1) * np.log(shares[index.pair_class]), n_raters
+    )
+    is_clear = may_be & (surprise > np.log(_ODDS_AGAINST_CHANCE * n_raters))
+    return may_be if n_answers @ is_clear > n_answers @ ~names_one else is_clear
 
 
 def summing(group: Ints, n_groups: int) -> sparse.csr_array:

@@ -1,33 +1,21 @@
 """Recovering labels from raters' answers alone."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from alphacut._errors import InputError, suggest
-from alphacut._progress import progress
 from alphacut._typing import Array, Floats
-from alphacut.labels import Ratings
+from alphacut.engines._prior_constraint import prior_factors, reweighted
+from alphacut.labels import Ratings, check_class_prior
 from alphacut.raters._answers import check_ratings
-from alphacut.raters._kernels import update_labels
+from alphacut.raters._estimation import Estimate, estimate
+from alphacut.raters._held_out import design_effect
 from alphacut.raters._model import RaterModel
-
-# Fewer rated items than this say too little about how common each class is.
-ITEMS_FOR_CLASS_SHARES = 20
-# With this many second opinions, the model and the plain vote count equally.
-SECOND_OPINIONS = 10.0
-# The pseudo-items that pull the class shares toward the shares of the vote.
-CLASS_PRIOR = 3.0
-LONGEST_STRIDE = 4.0
-
-
-def _stride(moves: list[float]) -> float:
-    """Every third round, jump to where geometrically shrinking moves would end."""
-    if len(moves) < 3 or len(moves) % 3 or moves[-1] >= moves[-2]:
-        return 1.0
-    return min(1 / (1 - moves[-1] / moves[-2]), LONGEST_STRIDE)
+from alphacut.raters._selection import Selection, select_model
 
 
 class DawidSkene(BaseEstimator):
@@ -35,12 +23,16 @@ class DawidSkene(BaseEstimator):
 
     Parameters
     ----------
-    model : {"auto", "full", "one-coin", "ordinal"}, default="auto"
+    model : {"auto", "vote", "one-coin", "full", "ordinal"}, default="auto"
+        "vote" is a weighted vote: each rater knows the class with some chance, and
+        otherwise guesses by the class prior. "one-coin" gives each rater one accuracy.
         "full" gives each rater a confusion matrix, shrunk toward the pool's after
         allowing for their skill and the classes that they favour. "ordinal" shrinks it
         toward one in which near misses are likelier and a rater may run strict or
-        lenient. "one-coin" gives each rater one accuracy. "auto" is "ordinal" for
-        ordered ratings and "full" otherwise.
+        lenient. "auto" takes the simplest of these that predicts held-out answers as
+        well as any, and discounts the answers by how far the raters' errors correlate.
+    class_prior : "uniform" or mapping of class to share, optional
+        How common the classes are, if you know. By default it is estimated.
     known_accuracy : mapping of rater to float, optional
         Accuracies to hold fixed, beside those that the ratings carry.
     shrinkage : float, optional
@@ -61,6 +53,10 @@ class DawidSkene(BaseEstimator):
         `rater_confusion` for one rater.
     class_prior_ : ndarray of shape (n_classes,)
     classes_, raters_ : ndarray
+    model_ : str
+        The model that was given or chosen.
+    error_correlation_ : float
+        The correlation between two raters' errors that "auto" allowed for.
     n_iter_ : int
 
     References
@@ -81,12 +77,14 @@ class DawidSkene(BaseEstimator):
         self,
         model: str = "auto",
         *,
+        class_prior: Any = None,
         known_accuracy: dict[object, float] | None = None,
         shrinkage: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-3,
     ) -> None:
         self.model = model
+        self.class_prior = class_prior
         self.known_accuracy = known_accuracy
         self.shrinkage = shrinkage
         self.max_iter = max_iter
@@ -96,40 +94,26 @@ class DawidSkene(BaseEstimator):
         """Estimate the items' classes and the raters' confusions."""
         if self.max_iter < 1:
             raise InputError(f"max_iter is {self.max_iter}; choose 1 or more.")
+        check_ratings(ratings)
         if self.known_accuracy is not None:
-            ratings = check_ratings(ratings).with_known_accuracy(self.known_accuracy)
-        raters = RaterModel(ratings, self.model, shrinkage=self.shrinkage)
-        is_settled = ratings.settled >= 0
-        is_rated = ((raters.n_raters_per_item > 0) | is_settled).astype(float)
-        if not is_rated.any():
-            raise InputError("No item has an answer; there is nothing to recover.")
-        # Without second opinions nothing tells a rater's errors from the truth, and
-        # the estimates would drift. So they lean on the votes until there are some.
-        checks = np.maximum(raters.n_raters_per_item + is_settled - 1, 0).sum()
-        trust = checks / (checks + SECOND_OPINIONS)
+            ratings = ratings.with_known_accuracy(self.known_accuracy)
+        stated = check_class_prior(self.class_prior, ratings.classes)
 
-        votes, n_rated = raters.votes(), is_rated.sum()
-        basis = votes.copy()
-        prior = np.full(len(ratings.classes), 1 / len(ratings.classes))
-        vote_shares = (is_rated @ votes + 1) / (n_rated + len(prior))
-        moves: list[float] = []
-        with progress("Estimating the raters", None) as advance:
-            while len(moves) < self.max_iter:
-                if n_rated >= ITEMS_FOR_CLASS_SHARES:
-                    prior = is_rated @ basis + CLASS_PRIOR * vote_shares
-                    prior /= prior.sum()
-                proba = raters.fit(basis).likelihood()
-                moves.append(
-                    update_labels(proba, prior, votes, trust, _stride(moves), basis)
-                )
-                advance()
-                if len(moves) > 1 and moves[-1] < self.tol * n_rated:
-                    break
+        def fit(some: Ratings, model: str, anchor: float = 0.0) -> Estimate:
+            raters = RaterModel(some, model, shrinkage=self.shrinkage)
+            return estimate(raters, stated, self.max_iter, self.tol, anchor)
 
-        self.rater_model_, self.n_iter_ = raters, len(moves)
+        chosen = Selection(self.model)
+        if self.model == "auto":
+            chosen = select_model(ratings, fit)
+        fitted = fit(ratings, chosen.model, chosen.anchor)
+        self.label_proba_ = _discounted(fitted, chosen.correlation, stated)
+        self.class_prior_ = fitted.prior if stated is None else stated
+        self.label_proba_[~ratings.is_labelled] = self.class_prior_
+        self.labels_ = ratings.classes[self.label_proba_.argmax(axis=1)]
+        self.rater_model_, self.n_iter_ = fitted.raters, fitted.n_iter
+        self.model_, self.error_correlation_ = chosen.model, chosen.correlation
         self.classes_, self.raters_ = ratings.classes, ratings.raters
-        self.class_prior_, self.label_proba_ = prior, proba
-        self.labels_ = self.classes_[proba.argmax(axis=1)]
         return self
 
     def fit_predict(self, ratings: Ratings, y: None = None) -> Array:
@@ -149,3 +133,16 @@ class DawidSkene(BaseEstimator):
         if rater not in names:
             raise InputError(f"There is no rater {rater!r}." + suggest(rater, names))
         return self.rater_model_.confusion(names.index(rater))[0]
+
+
+def _discounted(fitted: Estimate, correlation: float, stated: Floats | None) -> Floats:
+    """Return the items' probabilities, given that raters share some of their errors."""
+    if not correlation:
+        return fitted.proba
+    ratings, log_prior = fitted.raters.ratings, np.log(fitted.prior)
+    logits = np.log(fitted.proba + 1e-300) - log_prior
+    n_raters = fitted.raters.n_raters_per_item * (ratings.settled < 0)
+    proba = softmax(logits / design_effect(correlation, n_raters) + log_prior, axis=1)
+    if stated is None:
+        return proba
+    return reweighted(proba, prior_factors(proba, stated, 1.0 * ratings.is_labelled))

@@ -16,8 +16,10 @@ PRIOR_SKILL = 0.6
 # The pseudo-answers behind each prior.
 POOL_PRIOR = 2.0
 POOL_ROW_PRIOR = 30.0
-LIKING_PRIOR = 15.0
+LIKING_PRIOR = 4.0
 COIN_PRIOR = 3.0
+RULE_PRIOR = 100.0
+VOTE_POOL_PRIOR = 100.0
 # How widely raters' habits spread around the pool's, on the log-odds scale.
 HABIT_VARIANCE = 0.5
 
@@ -45,6 +47,7 @@ class Habits:
         self.rater, self.named = rater, named
         self.n_raters, self.n_classes = n_raters, n_classes
         self.by_class = summing(named, n_classes)
+        self.prior = np.full(n_classes, 1 / n_classes)
 
     def _right(self, counts: Floats) -> Array:
         right = counts[np.arange(len(counts)), self.named]
@@ -68,6 +71,38 @@ class Habits:
     def expect(self, rater: Ints, named: Ints) -> Floats:
         """Return P(the rater names the class | each true class), a row per pair."""
         return one_coin(self.accuracy[rater], named, self.n_classes)
+
+
+class VoteHabits(Habits):
+    """The weighted vote: a rater knows the class, or guesses one by the class prior.
+
+    Guesses then leave the classes' shares as they are, and an answer always favours the
+    class that it names, even if its rater never names another.
+    """
+
+    shrinkage = COIN_PRIOR
+
+    def update(self, counts: Floats, totals: Floats) -> None:
+        answers = np.einsum("pk->p", counts)
+        lucky = np.bincount(self.rater, answers * self.prior[self.named], self.n_raters)
+        known, asked = self._right(counts) - lucky, totals.sum(axis=1) - lucky
+        usual = (known.sum() + VOTE_POOL_PRIOR * PRIOR_SKILL) / (
+            asked.sum() + VOTE_POOL_PRIOR
+        )
+        skill = (known + self.shrinkage * usual) / (asked + self.shrinkage)
+        self.skill = np.clip(skill, 0, 1 - 1e-9)
+
+    def expect(self, rater: Ints, named: Ints) -> Floats:
+        skill = self.skill[rater]
+        rows = np.outer((1 - skill) * self.prior[named], np.ones(self.n_classes))
+        rows[np.arange(len(rows)), named] += skill
+        return rows
+
+
+class RuleHabits(VoteHabits):
+    """Rules that fire together seldom do so independently, so they prove little."""
+
+    shrinkage = RULE_PRIOR
 
 
 class NominalHabits(Habits):

@@ -12,10 +12,18 @@ from alphacut.raters._answers import (
     AnswerIndex,
     check_ratings,
     class_shares,
+    find_rules,
     raters_per_item,
     summing,
 )
-from alphacut.raters._habits import Habits, NominalHabits, OrdinalHabits, one_coin
+from alphacut.raters._habits import (
+    Habits,
+    NominalHabits,
+    OrdinalHabits,
+    RuleHabits,
+    VoteHabits,
+    one_coin,
+)
 from alphacut.raters._kernels import (
     LEAST_LIKELIHOOD,
     add_rows,
@@ -23,7 +31,12 @@ from alphacut.raters._kernels import (
     unsigned,
 )
 
-HABITS = {"full": NominalHabits, "one-coin": Habits, "ordinal": OrdinalHabits}
+HABITS = {
+    "vote": VoteHabits,
+    "one-coin": Habits,
+    "full": NominalHabits,
+    "ordinal": OrdinalHabits,
+}
 # So many pseudo-answers that real ones change nothing.
 FIXED = 1e15
 # A learned shrinkage starts at the middle value and stays between the others.
@@ -42,8 +55,8 @@ class RaterModel:
     ----------
     ratings : Ratings
         The answers. Their known accuracies and settled items are held fixed.
-    model : {"auto", "full", "one-coin", "ordinal"}, default="auto"
-        As in `DawidSkene`.
+    model : {"auto", "vote", "one-coin", "full", "ordinal"}, default="auto"
+        As in `DawidSkene`, but "auto" is always "full", or "ordinal" for grades.
     shrinkage : float, optional
         As in `DawidSkene`.
     sample_weight : array-like of shape (n_items,), optional
@@ -53,6 +66,8 @@ class RaterModel:
     ----------
     n_raters_per_item : ndarray of shape (n_items,)
         How many raters said anything about each item.
+    is_rule : ndarray of shape (n_raters,)
+        Which raters name one class or abstain.
     shrinkage : float
         The given value, or the one learned so far.
 
@@ -90,17 +105,19 @@ class RaterModel:
             self._weights = (
                 index.weights * np.asarray(sample_weight, float)[ratings.item]
             )
+        self.answer_weights = index.weights
         self.n_raters_per_item = raters_per_item(ratings, index.weights)
+        self._is_rated = np.minimum(self.n_raters_per_item, 1.0)
         self._settled = np.flatnonzero(ratings.settled >= 0)
         self._is_known = ~np.isnan(ratings.known_accuracy)
-        self._is_fixed = self._is_known | (model == "one-coin")
+        self.is_rule = find_rules(index, n_raters) & ~self._is_known
+        self._is_fixed = self._is_known | self.is_rule | (model in ("vote", "one-coin"))
         self._learns_shrinkage = shrinkage is None
         self.shrinkage = shrinkage or USUAL_SHRINKAGE
         self._by_rater = summing(index.pair_rater, n_raters)
         self._by_pair = summing(index.entry_pair, len(index.pair_rater))
-        self._habits = HABITS[model](
-            index.pair_rater, index.pair_class, n_raters, self.shape[1]
-        )
+        pairs = index.pair_rater, index.pair_class, n_raters, self.shape[1]
+        self._habits, self._rules = HABITS[model](*pairs), RuleHabits(*pairs)
         step = len(index.item) * self.shape[1] // SHRINKAGE_SAMPLE + 1
         is_sampled = np.arange(n_raters) % step == 0
         self._sampled_answers = np.flatnonzero(is_sampled[ratings.rater])
@@ -129,11 +146,13 @@ class RaterModel:
             self._proba = self._settle(self._proba.copy(), 0.0)
         by_cell = np.zeros((len(index.cell_rater), self.shape[1]))
         add_rows(index.item, index.cell, self._weights, self._proba, by_cell)
+        prior = self._is_rated @ self._proba + 1 / self.shape[1]
+        self._habits.prior = self._rules.prior = prior / prior.sum()
         # Later calls start from the last habits, which are nearly right already.
         for _ in range(1 if self._is_fitted else 4):
             self._counts = self._split_sets(by_cell)
             totals = self._by_rater @ self._counts
-            self._habits.update(self._counts, totals)
+            self._update_habits(totals)
             prior = self._expect(index.pair_rater, index.pair_class)
             if self._learns_shrinkage and self._is_fitted:
                 self._learn_shrinkage(totals, prior)
@@ -166,6 +185,14 @@ class RaterModel:
         )
         return self._settle(likelihood, LEAST_LIKELIHOOD)
 
+    def answer_likelihood(self, answers: Ints) -> Floats:
+        """Return P(answer | class) of these answers, as `likelihood` judges them."""
+        index, cells = self._index, self._index.cell[answers]
+        own = self._weights[answers, None] * self._proba[index.item[answers]]
+        named = index.cell_pairs[cells] @ self._named
+        named = np.maximum(named - index.lowest_degree[cells, None] * own, 1e-9)
+        return named / (self._totals[index.rater[answers]] - own)
+
     def confusion(self, raters: ArrayLike | None = None) -> Floats:
         """Return P(answer | true class) as raters x true x answered classes.
 
@@ -186,6 +213,8 @@ class RaterModel:
             is_seen = pair_of[chosen] >= 0
             column[is_seen] += self._counts[pair_of[chosen][is_seen]]
             matrices[:, :, named] = column / self._totals[chosen]
+            is_rule = self.is_rule[chosen]
+            matrices[is_rule, :, named] = is_seen[is_rule, None]
         return matrices
 
     def _settle(self, rows: Floats, others: float) -> Floats:
@@ -193,8 +222,20 @@ class RaterModel:
         rows[self._settled, self.ratings.settled[self._settled]] = 1.0
         return rows
 
+    def _update_habits(self, totals: Floats) -> None:
+        counts = self._counts
+        if self.is_rule.any():
+            # Apart, or a rule would teach the pool that raters ignore the class.
+            is_rule = self.is_rule[:, None]
+            of_rule = is_rule[self._index.pair_rater]
+            self._rules.update(counts * of_rule, totals * is_rule)
+            counts, totals = counts * ~of_rule, totals * ~is_rule
+        self._habits.update(counts, totals)
+
     def _expect(self, rater: Ints, named: Ints) -> Floats:
         prior = self._habits.expect(rater, named)
+        if (rules := np.flatnonzero(self.is_rule[rater])).size:
+            prior[rules] = self._rules.expect(rater[rules], named[rules])
         known = np.flatnonzero(self._is_known[rater])
         accuracy = self.ratings.known_accuracy[rater[known]]
         prior[known] = one_coin(accuracy, named[known], self.shape[1])
