@@ -26,6 +26,7 @@ from .classify._radius_neighbors import (
 )
 from .classify._rrl import RRLClassifier as RRLClassifier
 from .classify._svm import FuzzySVC as FuzzySVC
+from .disambiguation._recover import recover_labels as recover_labels
 from .io._model_file import load as load
 from .io._model_file import save as save
 from .io._read import read_table as read_table

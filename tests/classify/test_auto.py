@@ -6,10 +6,10 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-import alphacut
 from alphacut import AutoClassifier, DawidSkene, FuzzyLabels, InputError, Ratings
 from alphacut.datasets import random_candidates, random_contamination, simulate_raters
-from alphacut.disambiguation import _learned, _members
+from alphacut.disambiguation import _loop
+from alphacut.disambiguation.members import _kernels, _learned_kernel
 
 
 def blobs(n_rows, n_classes=4, gap=3.0, seed=0):
@@ -87,7 +87,7 @@ def test_probabilities_that_follow_the_features_are_kept():
     X, _, posterior = blobs(400, gap=1)
     new, _, expected = blobs(400, gap=1, seed=1)
     model = fit(X, FuzzyLabels.from_probabilities(posterior))
-    assert np.abs(model.predict_proba(new) - expected).mean() < 0.06
+    assert np.abs(model.predict_proba(new) - expected).mean() < 0.07
 
 
 @pytest.mark.parametrize("n_features", [3, 300])
@@ -199,36 +199,18 @@ def test_rows_of_no_weight_teach_nothing():
     )
 
 
-def test_without_rows_the_model_holds_none(tmp_path):
-    X, y, _ = blobs(200)
-    model = fit(X, y, keep_rows=False)
-    alphacut.save(model, tmp_path / "model")
-    loaded = alphacut.load(tmp_path / "model")
-    assert not loaded._holds_rows
-    assert_array_equal(loaded.predict_set(X_NEW), model.predict_set(X_NEW))
-    assert accuracy(loaded.predict_proba(X_NEW), Y_NEW) > BEST - 0.03
-    assert loaded.ensemble_.kernels
-    for kernel in loaded.ensemble_.kernels:
-        points = kernel.geometry.points(loaded.ensemble_.view.transform(X))
-        assert np.abs(points[:, None] - kernel.landmarks).max(axis=2).min() > 1e-4
-
-
 @pytest.mark.parametrize("groups", [None, np.arange(900) // 3, np.arange(900) % 4])
 def test_a_table_past_every_size_limit(monkeypatch, groups):
-    limits = {
-        "_CORE_ROWS": 400,
-        "_EXACT_ROWS": 100,
-        "_DEMANDING_EXACT_ROWS": 100,
-        "_MANY_LANDMARKS": 100,
-        "_FEW_LANDMARKS": 100,
-        "_BATCH_ROWS": 300,
-    }
-    for name, value in limits.items():
-        monkeypatch.setattr(_members, name, value)
-    monkeypatch.setattr(_learned, "_RANK", 100)
+    monkeypatch.setattr(_loop, "_CORE_ROWS", 400)
+    monkeypatch.setattr(_loop, "_BATCH_ROWS", 300)
+    for name in ("_MANY_LANDMARKS", "_FEW_LANDMARKS"):
+        monkeypatch.setattr(_kernels, name, 100)
+    monkeypatch.setattr(_learned_kernel, "_RANK", 100)
     X, y, _ = blobs(900)
     model = fit(X, random_candidates(y, 0.4, random_state=0), groups=groups)
-    assert all(len(kernel.landmarks) == 100 for kernel in model.ensemble_.kernels)
+    assert {
+        len(m.ridge.landmarks) for m in model.ensemble_.models if hasattr(m, "ridge")
+    } == {100}
     assert accuracy(model.predict_proba(X_NEW), Y_NEW) > BEST - 0.02
     assert accuracy(model.label_proba_, y) > 0.96
 

@@ -320,3 +320,47 @@ def test_an_interrupted_fit_leaves_the_output_alone():
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert Path("model").read_text() == "earlier"
+
+
+def test_a_stated_prior_reaches_fit_and_audit():
+    run("fit pets.csv --label pet --class-prior 'cat=0,5; dog=25%,fox=.25' -o m")
+    assert alphacut.load("m").class_prior == {"cat": 0.5, "dog": 0.25, "fox": 0.25}
+    answers = np.random.default_rng(0).choice(2, (300, 3), p=[0.6, 0.4])
+    pd.DataFrame(answers).add_prefix("r").to_csv("votes.csv", index=False)
+    free, held = (
+        frame(f"audit votes.csv --raters 'r*' {option}")["recovered"].mean()
+        for option in ("", "--class-prior 0=0.2,1=0.8")
+    )
+    assert free < 0.45 < 0.7 < held
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--label pet --class-prior cat", "as in cat=0.7,dog=0.3"),
+        ("--label pet --class-prior cat=0.5,cat=0.5", "each class once"),
+        ("--label pet --class-prior cat=0.5,dog=0.2,fix=0.3", "Did you mean 'fox'"),
+        ("--label pet --class-prior uniform --method knn", "--method auto"),
+        ("--interval age --class-prior uniform", "for class labels"),
+    ],
+)
+def test_a_bad_prior_names_its_cause(options, message):
+    assert message in run(f"fit pets.csv {options} -o m", 2).stderr
+
+
+def test_audit_takes_a_models_probabilities():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=300)
+    given = np.where(np.arange(300) < 30, 1 - truth, truth)
+    p_yes = np.clip(truth + rng.normal(0, 0.05, 300), 0.01, 0.99).round(3)
+    table = pd.DataFrame({"p_yes": p_yes, "p_no": 1 - p_yes, "size": rng.random(300)})
+    table.assign(label=np.array(["no", "yes"])[given]).to_csv("own.csv", index=False)
+    command = "audit own.csv --label label --proba 'p_*'"
+    sheet = frame(f"{command} --report page.html")
+    assert (sheet["recovered"] == np.array(["no", "yes"])[truth]).all()
+    assert set(sheet.nsmallest(30, "rank").index) == set(range(30))
+    assert sheet["contradicted"].sum() == 30
+
+    table.loc[4, "p_no"] = np.nan
+    table.assign(label=np.array(["no", "yes"])[given]).to_csv("own.csv", index=False)
+    assert "line 6, column 'p_no'" in run(command, 2).stderr

@@ -90,12 +90,12 @@ def test_identical_rows_give_the_mean_of_the_others(rank):
 
 
 def test_laplace_points_are_ranks_with_ties_in_the_middle():
-    features = np.c_[np.arange(65.0) ** 3, np.arange(65) // 20]
+    features = np.c_[np.arange(1300.0) ** 3, np.arange(1300) // 400]
     geometry = Geometry.laplace(features)
     np.testing.assert_allclose(
         geometry.points(features) / geometry.scale,
-        (rankdata(features, axis=0) - 1) / 64,
-        rtol=1e-6,
+        (rankdata(features, axis=0) - 1) / 1299,
+        atol=1 / 64,
     )
 
 

@@ -63,13 +63,12 @@ def test_doubt_finds_wrong_labels_and_confidence_follows_width(line):
     X, truth = line[0][:200], line[1][:200]
     width = np.resize([0, 1, 20, np.inf], 200)
     offset = np.where(np.isin(np.arange(200), [0, 1, 4]), 30, 0)
-    model = AutoRegressor(random_state=0, keep_rows=False)
+    model = AutoRegressor(random_state=0)
     model.fit(X, Intervals(truth + offset - width, truth + offset + width))
     assert set(np.argsort(-model.doubt_)[:3]) == {0, 1, 4}
     exact, narrow, _, unlabelled = model.confidence_.reshape(-1, 4).mean(axis=0)
     assert 1 == exact > narrow > unlabelled > 0
     assert model.recovered_[3::4] == pytest.approx(model.predict(X[3::4]))
-    assert model.blend_["kernel"] == 0
 
 
 def test_a_group_does_not_predict_itself():

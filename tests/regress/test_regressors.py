@@ -103,7 +103,10 @@ def test_wide_constant_features_give_the_mean(name, X):
 )
 def test_a_few_sparse_rows_with_one_answer_give_it(name, cells):
     X = sparse.csr_matrix(sparse.eye_array(len(cells) + 1, 400))
-    model = getattr(alphacut, name)().fit(X[:-1], cells)
+    model = getattr(alphacut, name)()
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    model.fit(X[:-1], cells)
     assert model.predict(X[-1:]) == pytest.approx(5, abs=1)
 
 

@@ -1,9 +1,10 @@
-"""The default classifier: out-of-sample reweighting over kernels and a forest."""
+"""The default classifier: a label model and stacked members, fitted in turn."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, indexable
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from alphacut import disambiguation
 from alphacut._errors import InputError
@@ -21,16 +22,23 @@ from alphacut.metrics._bootstrap import group_codes
 class AutoClassifier(FuzzyClassifier):
     """Recover the true classes behind imprecise labels, and learn from them.
 
-    Each row is predicted from the other rows, by kernel ridge models and a forest.
-    Its label is then reread in the light of that prediction, and the models learn
-    again. Kernel settings, the blend, the trust in lower degrees, the share of wrong
-    labels and each rater's confusions are all fitted to the labels as given.
+    Members predict each row out of fold, and stacking combines them. Bayes' rule joins
+    that prediction with the row's label, and the members learn again from the result.
+    The stacking weights, the trust in each rater and in lower degrees, and the label
+    noise are all fitted to the labels as given. Temperature scaling and split conformal
+    prediction then calibrate the probabilities and the sets.
 
     Parameters
     ----------
-    keep_rows : bool, default=True
-        Whether the model may hold training rows' features. If False, the kernels are
-        approximated by random waves, at some cost in accuracy.
+    estimators : list, optional
+        The members: scikit-learn classifiers with `predict_proba`, and "default" for
+        alphacut's own kernel ridge models, logistic regression and forest. A pipeline
+        gets `X` as you gave it, and any other classifier gets it encoded as numbers.
+    class_prior : "uniform" or mapping of class to share, optional
+        How common the true classes are, if you know. By default it is estimated.
+    keep_rows : bool, default=False
+        Whether the model may hold training rows' features and their recovered labels,
+        which is a little more accurate.
     class_weight : "balanced" or dict, optional
         Multiplies the classes' predicted probabilities. Recovered labels ignore it.
     random_state : int, RandomState or None
@@ -46,9 +54,9 @@ class AutoClassifier(FuzzyClassifier):
         group's. A score computed from these is still optimistic, since every label
         helped to reread the others.
     doubt_ : ndarray of shape (n_samples,)
-        From 0 to 1; higher is more worth relabelling. Settled rows have 0.
+        The chance that the class which the label favours is wrong; 0 if settled.
     rater_model_ : alphacut.raters.RaterModel
-        The raters' confusions, if `y` was `Ratings`.
+        The raters' confusions against the recovered labels, if `y` was `Ratings`.
 
     Notes
     -----
@@ -79,11 +87,15 @@ class AutoClassifier(FuzzyClassifier):
     def __init__(
         self,
         *,
-        keep_rows: bool = True,
+        estimators: Any = None,
+        class_prior: Any = None,
+        keep_rows: bool = False,
         class_weight: Any = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
+        self.estimators = estimators
+        self.class_prior = class_prior
         self.keep_rows = keep_rows
         self.class_weight = class_weight
         self.random_state = random_state
@@ -91,7 +103,30 @@ class AutoClassifier(FuzzyClassifier):
 
     @property
     def _holds_rows(self) -> bool:  # type: ignore[override]
-        return any(kernel.geometry.kind != "waves" for kernel in self.ensemble_.kernels)
+        kinds = map(type, self.ensemble_.models)
+        return bool(self.keep_rows) and disambiguation.KernelModel in kinds
+
+    def _as_given(self) -> list[bool]:
+        """Tell which of the members prepare their own features."""
+        estimators = disambiguation.check_estimators(self.estimators)
+        return [disambiguation.reads_as_given(each) for each in estimators]
+
+    def _fit_features(self, X: Any) -> Any:
+        if not all(self._as_given()):
+            return super()._fit_features(X)
+        # Pipelines may take what has no encoding, such as a list of texts.
+        validate_data(self, X, skip_check_array=True)
+        self.encoder_ = None
+        return _with_rows(X)
+
+    def _inputs(self, X: Any, encoded: Any = None) -> disambiguation.Inputs:
+        as_given = self._as_given()
+        if all(as_given):
+            check_is_fitted(self, "encoder_")
+            return disambiguation.Inputs(given=_with_rows(X))
+        encoded = self._features(X) if encoded is None else encoded
+        given = _with_rows(X) if any(as_given) else None
+        return disambiguation.Inputs(encoded, given=given)
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
@@ -109,12 +144,12 @@ class AutoClassifier(FuzzyClassifier):
         """
         features, labels, _ = self._fit_inputs(X, y, sample_weight)
         weights = check_weights(sample_weight, len(labels))
-        ratings = y if isinstance(y, Ratings) else None
         found = disambiguation.disambiguate(
-            features,
-            labels,
+            self._inputs(X, features),
+            y if isinstance(y, Ratings) else labels,
             weights,
-            ratings=ratings,
+            estimators=disambiguation.check_estimators(self.estimators),
+            class_prior=self.class_prior,
             groups=None if groups is None else group_codes(groups, len(labels)),
             keep_rows=self.keep_rows,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
@@ -122,8 +157,7 @@ class AutoClassifier(FuzzyClassifier):
         )
         self.ensemble_, self.calibration_ = found.ensemble, found.calibration
         self.label_proba_, self.feature_proba_ = found.label_proba, found.feature_proba
-        given = labels if ratings is None else ratings
-        self.doubt_ = disambiguation.doubt(found.label_proba, given)
+        self.doubt_ = disambiguation.doubt(found.label_proba, labels)
         self.class_factors_ = class_factors(
             self.class_weight,
             self.classes_,
@@ -139,8 +173,8 @@ class AutoClassifier(FuzzyClassifier):
         return with_factors(self._plain_proba(X), self.class_factors_)
 
     def _plain_proba(self, X: Any) -> Floats:
-        features = self._features(X)
-        return self.ensemble_.predict_proba(features, self.n_jobs)
+        inputs = self._inputs(X)
+        return self.ensemble_.predict_proba(inputs, self.n_jobs)
 
     def predict_set(self, X: Any, coverage: float = 0.9, strict: bool = False) -> Bools:
         """Return sets of classes that hold the true one for a share of the rows.
@@ -202,3 +236,10 @@ class AutoClassifier(FuzzyClassifier):
             stored.part("calibration")
         )
         self.class_factors_ = read_factors(stored, len(self.classes_))
+
+
+def _with_rows(X: Any) -> Any:
+    """Return X in a form that has a shape, and from which rows can be taken."""
+    if hasattr(X, "shape"):
+        return indexable(X)[0]
+    return np.array(X, object if len(X) and isinstance(X[0], str | dict) else None)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
+from alphacut._estimators import check_classifier, seeded_copy
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.engines._linear import LinearModel, fit_linear
@@ -78,10 +78,7 @@ class PreciseTrainer:
         self._weighted = bool((weights != 1).any())
         if estimator is None:
             return
-        if not (hasattr(estimator, "get_params") and is_classifier(estimator)):
-            raise InputError(
-                f"estimator is {estimator!r}; use a scikit-learn classifier."
-            )
+        check_classifier("estimator", estimator)
         if self._weighted and not has_fit_parameter(estimator, "sample_weight"):
             raise InputError(
                 f"{type(estimator).__name__} takes no sample_weight. Drop the sample "
@@ -103,7 +100,9 @@ class PreciseTrainer:
             fitted = fit_linear(features, one_hot, weights, **options)[0]
         else:
             options = {"sample_weight": weights} if self._weighted else {}
-            fitted = self._seeded_copy().fit(features, codes, **options)
+            fitted = seeded_copy(self._estimator, self._rng).fit(
+                features, codes, **options
+            )
         return PreciseModel(fitted, seen, self._n_classes)
 
     def predict_rows(
@@ -122,12 +121,3 @@ class PreciseTrainer:
             model = self.fit(others, is_draft=True)
             predicted[held] = model.predict_proba(self._features[held])
         return None, predicted
-
-    def _seeded_copy(self) -> Any:
-        copy = clone(self._estimator)
-        unseeded = [
-            name
-            for name, value in copy.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        return copy.set_params(**{n: int(self._rng.integers(2**31)) for n in unseeded})

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
+from alphacut._estimators import check_classifier
 from alphacut._progress import progress
 from alphacut._typing import Array, Floats, Seed
 from alphacut.engines._threads import count_threads, in_order
@@ -84,8 +85,7 @@ def fit_members(
     n_jobs: int | None,
 ) -> Members:
     """Fit a clone of `estimator` to each bootstrap sample and its drawn classes."""
-    if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
-        raise InputError(f"estimator is {estimator!r}; pass a scikit-learn classifier.")
+    check_classifier("estimator", estimator)
     positive = sample_weight[sample_weight > 0]
     is_weighted = not np.allclose(positive, 1)
     if is_weighted and not has_fit_parameter(estimator, "sample_weight"):

@@ -1,16 +1,27 @@
 """`alphacut audit`: which labels were probably true, and how good the raters are."""
 
+from dataclasses import replace
+
 from alphacut.cli._console import note
 from alphacut.cli._labels import Output
-from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
-from alphacut.cli._table_options import TableArguments, reads_table
+from alphacut.cli._options import (
+    ClassPrior,
+    Jobs,
+    Report,
+    Seed,
+    check_outputs,
+    prior_setting,
+    writing_report,
+)
+from alphacut.cli._table_options import TableArguments, reads_table_and_proba
 
 
-@reads_table
+@reads_table_and_proba
 def audit(
     table: TableArguments,
     output: Output = None,
     report: Report = None,
+    class_prior: ClassPrior = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -20,17 +31,29 @@ def audit(
     from alphacut.io._write import write_table
     from alphacut.workflows import _train
     from alphacut.workflows._methods import make_learner
-    from alphacut.workflows._recovery import recover_without_features, recovery_of
+    from alphacut.workflows._recovery import (
+        recover_with_proba,
+        recover_without_features,
+        recovery_of,
+    )
     from alphacut.workflows._review_sheet import review_sheet
 
     check_outputs([output, report], table.inputs)
+    settings = prior_setting(class_prior)
     read = table.read()
     note(*reading_lines(read))
-    model = None
-    if read.features.shape[1]:
-        model = make_learner("auto", read.labels, seed=seed, n_jobs=jobs or -1)
-        _train.train(model, read)
-    recovery = recovery_of(model, read.labels) or recover_without_features(read.labels)
+    model = recovery = None
+    if read.proba is not None:
+        recovery = recover_with_proba(read, **settings)
+        read = replace(read, features=read.proba)
+    elif read.features.shape[1]:
+        model = make_learner(
+            "auto", read.labels, seed=seed, n_jobs=jobs or -1, settings=settings
+        )
+        recovery = recovery_of(_train.train(model, read), read.labels)
+    else:
+        recovery = recover_without_features(read.labels, **settings)
+    assert recovery is not None
     findings = _train.findings_of(read, "Label audit", recovery)
     is_workbook = output is not None and output.suffix.lower() == ".xlsx"
     sheet = review_sheet(read, recovery, answers_first=is_workbook)

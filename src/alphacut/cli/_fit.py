@@ -10,7 +10,15 @@ import typer
 from alphacut._errors import InputError
 from alphacut.cli._cluster import SchedulerOption, training
 from alphacut.cli._console import note, result
-from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
+from alphacut.cli._options import (
+    ClassPrior,
+    Jobs,
+    Report,
+    Seed,
+    check_outputs,
+    prior_setting,
+    writing_report,
+)
 from alphacut.cli._table_options import TableArguments, reads_table
 from alphacut.workflows._methods import METHODS
 
@@ -31,6 +39,7 @@ def fit(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the method."),
     ] = None,
+    class_prior: ClassPrior = None,
     sensitivity: Annotated[
         float | None,
         typer.Option(
@@ -64,7 +73,7 @@ def fit(
         )
     if scheduler is not None and method != "rrl":
         raise InputError("A cluster trains RRL alone; add --method rrl.")
-    settings = dict(map(_parse_setting, setting or ()))
+    settings = dict(map(_parse_setting, setting or ())) | prior_setting(class_prior)
     with training(table, scheduler, seed) as (read, n_rows, train):
         note(*reading_lines(read, n_rows))
         model = make_learner(
@@ -93,8 +102,9 @@ def fit(
     if model._holds_rows:
         can_drop = "keep_rows" in model.get_params()
         note(
-            "The model holds training rows' features: share it as you would the table"
-            + (", or fit with --set keep_rows=false." if can_drop else ".")
+            "The model holds training rows, and can give back their features and "
+            "labels. Share it as you would the table"
+            + (", or fit without --set keep_rows=true." if can_drop else ".")
         )
 
 

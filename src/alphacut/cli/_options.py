@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +24,34 @@ Jobs = Annotated[
 Report = Annotated[
     Path | None, typer.Option(metavar="PAGE", help="An HTML report to write.")
 ]
+ClassPrior = Annotated[
+    str | None,
+    typer.Option(
+        metavar="uniform|A=SHARE,...",
+        help="How common the classes are, if you know: uniform, or cat=0.7,dog=0.3.",
+    ),
+]
+
+
+def prior_setting(text: str | None) -> dict[str, Any]:
+    """Return --class-prior as a learner's setting, or none if it was not given."""
+    if text is None:
+        return {}
+    if text.strip().casefold() == "uniform":
+        return {"class_prior": "uniform"}
+    # A class's name may hold a comma, and a share a decimal one.
+    pair = r"(.+?)=\s*(\d*[.,]?\d+)\s*(%?)\s*(?:[,;]|$)"
+    pairs = re.findall(pair, text)
+    shares = {
+        name.strip(): float(share.replace(",", ".")) / (100 if percent else 1)
+        for name, share, percent in pairs
+    }
+    if re.sub(pair, "", text).strip() or not 0 < len(shares) == len(pairs):
+        raise InputError(
+            f"--class-prior is {text!r}; write uniform, or each class once with its "
+            "share, as in cat=0.7,dog=0.3."
+        )
+    return {"class_prior": shares}
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:

@@ -53,6 +53,12 @@ class TableArguments:
 
 def reads_table(command: Command) -> Command:
     """Replace a command's `table: TableArguments` with TABLE and its options."""
+    options = [option for option in fields(ReadOptions) if option.name != "proba"]
+    return _with_options(command, options, None)
+
+
+def reads_table_and_proba(command: Command) -> Command:
+    """Do as `reads_table`, for a command that can use a model's probabilities."""
     return _with_options(command, list(fields(ReadOptions)), None)
 
 

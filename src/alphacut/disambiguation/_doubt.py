@@ -7,16 +7,15 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
-from alphacut.labels import Ratings, as_fuzzy
+from alphacut.labels import as_fuzzy
 
 
 def doubt(label_proba: ArrayLike, y: Any) -> Floats:
-    """Return the chance that each row's label is wrong even at its best reading.
+    """Return the chance that the class which each row's label favours is wrong.
 
-    The best reading is the likeliest of the classes that the label holds fully
-    possible, or that any rater chose. So doubt is high both where the evidence
-    contradicts a label and where it cannot choose among the label's classes. Settled
-    rows get 0.
+    That is its top class, or the winner of the vote. Where several are level, it is the
+    likeliest of them. So doubt is high both where a label is overturned and where
+    nothing chooses among its classes. Settled rows get 0.
 
     Parameters
     ----------
@@ -37,10 +36,5 @@ def doubt(label_proba: ArrayLike, y: Any) -> Floats:
         raise InputError(
             f"label_proba has shape {proba.shape}; the labels need {labels.shape}."
         )
-    is_reading = labels.degrees == 1
-    if isinstance(y, Ratings):
-        is_informative = y.answers.min(axis=1, keepdims=True) < 1
-        is_chosen = (y.answers == 1) & is_informative
-        np.logical_or.at(is_reading, y.item, is_chosen[y.answer])
-    best = proba.max(axis=1, where=is_reading, initial=0)
+    best = proba.max(axis=1, where=labels.degrees == 1, initial=0)
     return np.where(labels.settled >= 0, 0.0, np.maximum(1 - best, 0))

@@ -1,6 +1,6 @@
-"""The reweighting loop: predict each row without its label, then reread the label."""
+"""The whole fit: predict each row without its label, then reread the label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,21 +8,33 @@ import numpy as np
 
 from alphacut._errors import InputError
 from alphacut._progress import progress
-from alphacut._typing import Floats, Ints
-from alphacut.disambiguation._answers import AnswerEvidence
-from alphacut.disambiguation._degrees import DegreeEvidence
+from alphacut._typing import Bools, Floats, Ints
+from alphacut.disambiguation import _confirmation
+from alphacut.disambiguation._calibration import calibrated
+from alphacut.disambiguation._conformal import SetCalibration
 from alphacut.disambiguation._ensemble import Ensemble
-from alphacut.disambiguation._evidence import Evidence
-from alphacut.disambiguation._members import Members
-from alphacut.disambiguation._rounds import Reweighting
-from alphacut.disambiguation._sets import SetCalibration
+from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._rounds import Rounds
+from alphacut.disambiguation.label_models import AnswerModel, DegreeModel, LabelModel
+from alphacut.disambiguation.members import (
+    DenseView,
+    EstimatorMember,
+    Inputs,
+    KernelMember,
+    Member,
+    Sample,
+    default_members,
+)
 from alphacut.engines._blas import threads_for
-from alphacut.labels import FuzzyLabels, Ratings
+from alphacut.labels import FuzzyLabels, Ratings, as_fuzzy, check_class_prior
 from alphacut.raters import RaterModel
 
-_ROUNDS = 9
-_ROUNDS_A_FOREST = 3
-_STILL = 0.005
+# A recovered label that leans on a prediction would vouch for that prediction, so sets
+# are calibrated on labels that lean on it less.
+CAUTION = 0.7
+_CORE_ROWS = 50_000
+_CORE_CELLS = 10_000_000
+_BATCH_ROWS = 50_000
 _ROWS_ON_ONE_THREAD = 10_000
 
 
@@ -37,101 +49,143 @@ class Disambiguation:
     raters: RaterModel | None
 
 
+def make_label_model(
+    given: FuzzyLabels | Ratings, weights: Floats, class_prior: Any
+) -> LabelModel:
+    """Return the model of this kind of label. Unlabelled rows get no weight."""
+    labels = as_fuzzy(given)
+    is_used = labels.is_labelled & (weights > 0)
+    weights = weights * is_used / weights[is_used].mean()
+    if isinstance(given, Ratings):
+        return AnswerModel(given, labels, weights, class_prior)
+    return DegreeModel(labels, weights)
+
+
 def disambiguate(
-    features: Any,
-    labels: FuzzyLabels,
+    inputs: Inputs,
+    given: FuzzyLabels | Ratings,
     weights: Floats,
     *,
-    ratings: Ratings | None = None,
+    estimators: Sequence[Any] = ("default",),
+    class_prior: Any = None,
     groups: Ints | None = None,
-    keep_rows: bool = True,
+    keep_rows: bool = False,
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> Disambiguation:
     """Recover the labels and fit an ensemble to them. `AutoClassifier` checks inputs.
 
-    Kernels, blend and label model are fitted on the core: the labelled rows, or a
-    sample of them if there are very many. The last forest learns from all rows.
+    The rounds run on the core: the labelled rows, or a sample of them if there are very
+    many. At the end, the members that can do so learn from all rows.
     """
-    is_used = labels.is_labelled & (weights > 0)
-    weights = weights * is_used / weights[is_used].mean()
-    if groups is not None and np.ptp(groups[is_used]) == 0:
+    stated = check_class_prior(class_prior, given.classes)
+    model = make_label_model(given, weights, class_prior)
+    if groups is not None and np.ptp(groups[model.weights > 0]) == 0:
         raise InputError(
             "All labelled rows are in one group, so none can be held out. Label rows "
             "of another group, or give no groups."
         )
-    evidence = (
-        DegreeEvidence(labels, weights)
-        if ratings is None
-        else AnswerEvidence(ratings, labels, weights)
-    )
-    members = Members(features, evidence, groups, keep_rows, seed, n_jobs)
+    table = Sample(inputs, model.weights, groups, keep_rows, seed, n_jobs)
+    rows = table.draw(min(_CORE_ROWS, _CORE_CELLS // len(given.classes)))
+    core = table[rows]
+    if inputs.encoded is not None:
+        view = DenseView.fit(core.inputs.encoded)
+        core, table = core.viewed(view), table.viewed(view)
     with (
-        threads_for(np.inf if len(members.core) > _ROWS_ON_ONE_THREAD else 0),
-        progress("Recovering the labels", _ROUNDS + 2) as advance,
+        threads_for(np.inf if len(rows) > _ROWS_ON_ONE_THREAD else 0),
+        progress("Fitting the members", 3) as advance,
     ):
-        early, state, outputs = _run_rounds(members, evidence, advance)
-        ensemble, predicted = _finish(members, early, state, outputs)
+        members, rounds, echo = _run(core, rows, model, estimators, stated, advance)
+        ensemble, predicted = _finish(table, members, rounds, echo)
 
-    recovered = evidence.posterior(
-        slice(None), predicted, state.blend.noise, evidence.independence
-    )
-    core = members.core
-    # A recovered label that leans on a prediction would vouch for that prediction.
-    heat = min(evidence.independence, evidence.heat)
-    cautious = evidence.posterior(core, predicted[core], state.blend.noise, heat)
     calibration = SetCalibration.fit(
-        predicted[core], cautious, labels.degrees[core] > 0, weights[core]
+        predicted[rows],
+        rounds.recover(rows, predicted[rows], CAUTION),
+        model.labels.degrees[rows] > 0,
+        model.weights[rows],
+        pooled=True,
     )
-    raters = evidence.raters if isinstance(evidence, AnswerEvidence) else None
+    recovered = rounds.recover(slice(None), predicted)
+    raters = model.raters.fit(recovered) if isinstance(model, AnswerModel) else None
     return Disambiguation(ensemble, recovered, predicted, calibration, raters)
 
 
-def _run_rounds(
-    members: Members, evidence: Evidence, advance: Callable[[], None]
-) -> tuple[Ensemble, Reweighting, list[Floats]]:
-    """Reweight the core; return the members, and the kernels' held-out outputs."""
-    smoothers = members.smoothers()
+def _run(
+    core: Sample,
+    rows: Ints,
+    model: LabelModel,
+    estimators: Sequence[Any],
+    stated: Floats | None,
+    advance: Callable[[], None],
+) -> tuple[list[Member], Rounds, float]:
+    """Reweight the core. Return the members, the rounds, and the echo's correction."""
+    own = [each for each in estimators if not isinstance(each, str)]
+    members: list[Member] = [EstimatorMember(core, each) for each in own]
+    some = core.draw(Pilot.size(*model.reading(rows).shape))
+    sample = core[some]
+    if core.inputs.view is None:
+        outputs = [member.held_out(model.reading(rows), True) for member in members]
+        witness = np.hstack(outputs)[some].astype(np.float32)
+    else:
+        witness = sample.inputs.scaled
+    pilot = Pilot.run(witness, sample.groups, model, rows[some], stated)
+    if len(own) < len(estimators):
+        members += default_members(core, pilot)
     advance()
-    state = Reweighting(evidence, members.core, len(smoothers) + 1)
-    for done in range(_ROUNDS):
-        if done % _ROUNDS_A_FOREST == 0:
-            trees, votes = members.early_forest(state.targets)
-            for smoother in smoothers:
-                smoother.adapt(state.targets)
-        outputs = [smoother.held_out(state.targets) for smoother in smoothers]
-        moved = state.step([*outputs, votes])
+
+    def run_rounds(independence: float, blurred_only: bool = False) -> Rounds:
+        rounds = Rounds(model, rows, len(members), stated, independence, blurred_only)
+        rounds.run(lambda *asked: [member.held_out(*asked) for member in members])
         advance()
-        if moved < _STILL:
-            break
-    outputs = [smoother.held_out(state.targets) for smoother in smoothers]
-    kernels = [smoother.fit(state.targets) for smoother in smoothers]
-    return Ensemble(members.view, kernels, trees, state.blend), state, outputs
+        return rounds
+
+    rounds = run_rounds(pilot.rounds.independence)
+    if model.is_literal or core.inputs.view is None:
+        return members, rounds, 1.0
+    kernels = [m.smoother for m in members if isinstance(m, KernelMember)]
+    trial = (
+        (rounds, kernels, core) if kernels else (pilot.rounds, pilot.smoothers, sample)
+    )
+    echo = _confirmation.measure_echo(*trial[:2], trial[2].folds(_confirmation.FOLDS))
+    if echo.is_chamber:
+        model.take_literally()
+        rounds = run_rounds(_confirmation.DEPENDENT, blurred_only=True)
+    return members, rounds, echo.inverse_temperature
 
 
 def _finish(
-    members: Members, early: Ensemble, state: Reweighting, outputs: list[Floats]
+    table: Sample, members: list[Member], rounds: Rounds, echo: float
 ) -> tuple[Ensemble, Floats]:
-    """Grow the last forest; return the ensemble and all rows' held-out predictions."""
-    evidence, core, features = state.evidence, members.core, members.features
-    is_outside = np.ones(features.shape[0], bool)
-    is_outside[core] = False
-    targets = np.zeros(evidence.labels.shape)
-    targets[core] = state.targets
-    for rows in members.batches(is_outside & (evidence.weights > 0)):
-        predicted = early.predict_proba(features[rows], members.n_jobs)
-        targets[rows] = evidence.posterior(
-            rows, predicted, early.blend.noise, evidence.heat
-        )
+    """Fit the last models; return them and all rows' held-out predictions."""
+    rows, inputs, n_jobs = rounds.rows, table.inputs, table.n_jobs
+    outputs = [member.held_out(rounds.targets, False) for member in members]
+    models = [member.fit(rounds.targets) for member in members]
+    early = Ensemble(inputs.view, list(models), rounds.stacker)
+    is_outside = np.ones(len(table), bool)
+    is_outside[rows] = False
+    targets = np.zeros(rounds.label_model.labels.shape)
+    targets[rows] = rounds.targets
+    for some in _batches(is_outside & (table.weights > 0)):
+        targets[some] = rounds.recover(some, early.predict_proba(inputs[some], n_jobs))
 
-    trees, predicted = members.last_forest(targets)
-    outputs = [*outputs, predicted[core]]
-    state.step(outputs, steps=30)
-    state.calibrate(outputs)
-    ensemble = replace(early, forest=trees, blend=state.blend).pruned()
-    predicted[core] = state.predicted
-    for rows in members.batches(is_outside):
-        predicted[rows] = ensemble.blended(
-            features[rows], predicted[rows], members.n_jobs
-        )
-    return ensemble, predicted
+    held_out = {}
+    for place, member in enumerate(members):
+        if (last := member.fit_all(table, targets)) is not None:
+            models[place], held_out[place] = last
+            outputs[place] = held_out[place][rows]
+    rounds.step(outputs, steps=30)
+    ensemble = replace(early, models=models, stacker=calibrated(rounds, outputs, echo))
+    rounds.reweight(ensemble.stacker.proba(outputs))
+
+    predicted = targets
+    predicted[rows] = rounds.predicted
+    for some in _batches(is_outside):
+        known = {place: each[some] for place, each in held_out.items()}
+        predicted[some] = ensemble.predict_proba(inputs[some], n_jobs, known)
+    return ensemble.pruned(), predicted
+
+
+def _batches(is_wanted: Bools) -> list[Ints]:
+    """Split some rows into parts small enough to copy."""
+    rows = np.flatnonzero(is_wanted)
+    return [rows[at : at + _BATCH_ROWS] for at in range(0, len(rows), _BATCH_ROWS)]

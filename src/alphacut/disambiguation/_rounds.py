@@ -1,21 +1,44 @@
-"""Rounds of reweighting, on a fixed set of rows."""
+"""Line 4: Bayes' rule joins labels with predictions, and both are fitted again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import softmax
 
+from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
-from alphacut.disambiguation._blend import Blend
-from alphacut.disambiguation._evidence import Evidence
+from alphacut.disambiguation._noise_check import NoiseCheck
+from alphacut.disambiguation._stacking import Stacker
+from alphacut.disambiguation.label_models import FIRST_NOISE, LabelModel, Rows, spread
+from alphacut.engines._prior_constraint import prior_factors, reweighted
 
+# The members' outputs, given the targets and whether slow members learn them again.
+HeldOut = Callable[[Floats, bool], Sequence[Floats]]
+
+_ROUNDS = 9
+_ROUNDS_TO_RELEARN = 3
+_STILL = 0.005
+SOME_NOISE = 0.05
+MUCH_CHOICE = 0.2
 # A dozen parameters need no more rows than this, nor more cells.
 _FITTED_ROWS = 10_000
 _FITTED_CELLS = 500_000
 
 
-class Reweighting:
-    """Some rows' recovered labels, and the blend that led to them.
+class Rounds:
+    """Some rows' recovered labels, and the stacker that led to them.
+
+    Parameters
+    ----------
+    label_model : LabelModel
+    rows : ndarray
+        Labelled rows of the table.
+    n_members : int
+    stated : ndarray of shape (n_classes,) or None
+        The class prior, if the user knows it.
+    independence : float, default=1.0
+        The power of a prediction in Bayes' rule. It is 1 for a second witness.
+    blurred_only : bool, default=False
+        Whether what sets a grade apart from the next one is only an echo.
 
     Attributes
     ----------
@@ -23,52 +46,124 @@ class Reweighting:
         The recovered labels, which the members learn next.
     predicted : ndarray of shape (n_rows, n_classes)
         The last predictions, each made without its row's label.
+    fitted : ndarray
+        The places among `rows` on which parameters are fitted.
     """
 
-    def __init__(self, evidence: Evidence, rows: Ints, n_members: int) -> None:
-        self.evidence, self.rows = evidence, rows
-        self.weights = evidence.weights[rows]
-        self.blend = Blend.even(n_members, evidence)
-        self.predicted = np.tile(evidence.shares, (len(rows), 1))
-        self.targets = evidence.posterior(rows, self.predicted, 0.0)
-        most = min(_FITTED_ROWS, _FITTED_CELLS // len(evidence.shares))
-        self._fitted = slice(None, None, -(-len(rows) // most))
+    def __init__(
+        self,
+        label_model: LabelModel,
+        rows: Ints,
+        n_members: int,
+        stated: Floats | None,
+        independence: float = 1.0,
+        blurred_only: bool = False,
+    ) -> None:
+        self.label_model, self.rows, self.stated = label_model, rows, stated
+        self.independence, self.weights = independence, label_model.weights[rows]
+        self._blurred_only = blurred_only
+        most = min(_FITTED_ROWS, _FITTED_CELLS // len(self.prior))
+        self.fitted = spread(np.arange(len(rows)), most)
+        self.stacker = self._even(n_members)
+        self.predicted = np.tile(self.prior, (len(self.rows), 1))
+        self.targets = label_model.reading(self.rows)
+        self._factors: Floats = np.ones(len(self.prior))
 
-    def refit(self, blend: Blend, outputs: Sequence[Floats], steps: int) -> Blend:
-        """Fit a blend of these held-out outputs to the rows' labels."""
-        some = self._fitted
-        outputs = [output[some] for output in outputs]
-        return blend.refit(outputs, self.evidence, self.rows[some], steps)
+    @property
+    def prior(self) -> Floats:
+        return self.label_model.shares if self.stated is None else self.stated
+
+    def _even(self, n_members: int) -> Stacker:
+        return Stacker.even(n_members, self.prior, self.label_model.labels.ordered)
+
+    def restack(
+        self, stacker: Stacker, outputs: Sequence[Floats], steps: int
+    ) -> tuple[Stacker, float]:
+        """Fit a stacker of these held-out outputs, and the noise, to the labels."""
+        outputs, rows = [each[self.fitted] for each in outputs], self.rows[self.fitted]
+        return stacker.refit(
+            outputs, self.label_model, rows, steps, blurred_only=self._blurred_only
+        )
+
+    def recover(self, rows: Rows, predicted: Floats, caution: float = 1.0) -> Floats:
+        """Join predictions with these rows' labels; caution below 1 discounts them."""
+        joint = np.maximum(predicted / self.prior, 1e-30)
+        if (power := caution * self.independence) != 1:
+            joint **= power
+        joint *= self.label_model.likelihood(rows)
+        joint = reweighted(joint, self.prior * self._factors)
+        is_labelled = self.label_model.labels.is_labelled[rows, None]
+        np.copyto(joint, predicted, where=~is_labelled)
+        return joint
+
+    def run(self, held_out: HeldOut) -> None:
+        """Iterate, and keep no more noise than the features can vouch for."""
+        model, outputs = self.label_model, held_out(self.targets, True)
+        if model.noise <= SOME_NOISE:
+            self.iterate(held_out, _ROUNDS, 0, outputs)
+            model.limit_noise(max(model.noise, SOME_NOISE))
+            return
+        rows = self.rows[self.fitted]
+        check = NoiseCheck.of(
+            self.stacker, [o[self.fitted] for o in outputs], model, rows
+        )
+        # Rounds gain from choosing among candidates, and noise would take the credit.
+        if not check.shown and model.choice(rows) > MUCH_CHOICE:
+            model.limit_noise(0)
+        self.iterate(held_out, _ROUNDS, _ROUNDS_TO_RELEARN, outputs)
+        found = model.noise
+        model.limit_noise(
+            check.most_noise(self.stacker, self.predicted[self.fitted], found)
+        )
+        if found > model.noise + SOME_NOISE:
+            self.reweight(self.predicted)
+            self.stacker = self._even(len(outputs))
+            self.iterate(held_out, _ROUNDS_TO_RELEARN, 0)
+
+    def iterate(
+        self,
+        held_out: HeldOut,
+        n_rounds: int,
+        n_noisy: int,
+        outputs: Sequence[Floats] | None = None,
+    ) -> None:
+        """Take steps until the targets rest. The first `n_noisy` presume much noise.
+
+        Members that learned the wrong labels too would argue the noise away.
+        """
+        model = self.label_model
+        least, most = model.noise_bounds
+        with progress("Rereading the labels", n_rounds) as advance:
+            for done in range(n_rounds):
+                is_held = done < n_noisy and most > least
+                model.noise_bounds = min(FIRST_NOISE, most) if is_held else least, most
+                if done or outputs is None:
+                    outputs = held_out(self.targets, done % _ROUNDS_TO_RELEARN == 0)
+                moved = self.step(outputs)
+                advance()
+                if moved < _STILL and not is_held:
+                    break
 
     def step(self, outputs: Sequence[Floats], steps: int = 8) -> float:
         """Reweight by the members' held-out outputs; return how far targets moved."""
-        evidence, some, last = self.evidence, self._fitted, self.targets
-        self.blend = self.refit(self.blend, outputs, steps)
-        self.predicted, noise = self.blend.proba(outputs), self.blend.noise
-        evidence.update(self.rows, self.predicted, noise)
-        evidence.restrain(self.rows[some], self.predicted[some], noise)
-        self.targets = evidence.posterior(
-            self.rows, self.predicted, noise, evidence.heat
+        model, last = self.label_model, self.targets
+        self.stacker, model.noise = self.restack(self.stacker, outputs, steps)
+        predicted = self.stacker.proba(outputs)
+        model.refit(
+            self.rows[self.fitted], predicted[self.fitted], self.stacker.information
         )
+        self.reweight(predicted)
         return float(np.abs(self.targets - last).sum() / 2 / len(last))
 
-    def calibrate(self, outputs: Sequence[Floats]) -> None:
-        """Flatten the blend until it is no surer than cautious recovered labels allow.
-
-        Precise labels leave it as it is. Where only the predictions choose among
-        candidates, each flattening makes those choices less sure, which asks for more.
-        """
-        evidence, some = self.evidence, self._fitted
-        rows, weights = self.rows[some], self.weights[some]
-        logits, factor = np.log(np.maximum(self.predicted[some], 1e-30)), 1.0
-        for _ in range(12):
-            proba = softmax(factor * logits, axis=1)
-            recovered = evidence.posterior(
-                rows, proba, self.blend.noise, evidence.independence
+    def reweight(self, predicted: Floats) -> None:
+        """Recover the labels from these predictions, and constrain the class prior."""
+        self.predicted, self._factors = predicted, np.ones(len(self.prior))
+        rows, some = self.rows[self.fitted], predicted[self.fitted]
+        if self.stated is not None:
+            weights = self.weights[self.fitted]
+            self._factors = prior_factors(
+                self.recover(rows, some), self.stated, weights
             )
-            centred = logits - np.einsum("ik,ik->i", proba, logits)[:, None]
-            slope = weights @ np.einsum("ik,ik->i", recovered, centred)
-            curvature = weights @ np.einsum("ik,ik->i", proba, centred**2) + 1e-9
-            factor = float(np.clip(factor + slope / curvature, 0.8 * factor, 1))
-        self.blend = self.blend.scaled(factor)
-        self.predicted = self.blend.proba(outputs)
+        elif not self.label_model.is_literal:
+            self.label_model.hold_shares(rows, some)
+        self.targets = self.recover(self.rows, predicted)

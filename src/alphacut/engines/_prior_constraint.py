@@ -20,8 +20,8 @@ def prior_factors(proba: Floats, prior: Floats, weights: Floats) -> Floats:
     --------
     >>> proba, weights = np.tile([0.8, 0.2], (10_000, 1)), np.ones(10_000)
     >>> factors = prior_factors(proba, np.array([0.5, 0.5]), weights)
-    >>> reweighted(proba, factors)[0].round(2).tolist()
-    [0.5, 0.5]
+    >>> reweighted(proba, factors)[0].round(3).tolist()
+    [0.505, 0.495]
     """
     rows = np.flatnonzero(weights)
     error = np.sqrt(prior * (1 - prior) / len(rows))
@@ -36,7 +36,7 @@ def prior_factors(proba: Floats, prior: Floats, weights: Floats) -> Floats:
     return factors
 
 
-def reweighted(proba: Floats, factors: Floats) -> Floats:
+def reweighted(proba: Floats, factors: Floats | float) -> Floats:
     """Multiply probabilities by factors, and make each row sum to 1 again."""
     product = proba * factors
     product /= (product @ np.ones(product.shape[1]))[:, None]

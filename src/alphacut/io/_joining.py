@@ -36,6 +36,7 @@ class Parts:
     group: str | None
     keep: list[str]
     categorical: list[str]
+    proba: list[str]
     left_out: dict[str, str]
     sheet: Sheet = field(init=False)
     label_sheet: Sheet = field(init=False)
@@ -100,14 +101,15 @@ def _named_parts(source: Source, options: ReadOptions, id_column: str | None) ->
         find_column(name, source) if name else None
         for name in (options.truth, options.group)
     )
-    drop, keep, categorical = (
+    drop, keep, categorical, proba = (
         match_columns(getattr(options, option), source, option)
-        for option in ("drop", "keep", "categorical")
+        for option in ("drop", "keep", "categorical", "proba")
     )
-    left_out = dict.fromkeys(drop, "dropped")
+    left_out = dict.fromkeys(proba, "a probability") | dict.fromkeys(drop, "dropped")
     uses = [(group, "the group"), (id_column, "the id"), (truth, "the truth")]
     left_out |= {name: use for name, use in uses if name}
-    return Parts(options, id_column, truth, group, keep, categorical, left_out)
+    proba = [name for name in proba if left_out[name] == "a probability"]
+    return Parts(options, id_column, truth, group, keep, categorical, proba, left_out)
 
 
 def _load_main(source: Source, parts: Parts, text: list[str]) -> Sheet:
@@ -130,7 +132,12 @@ def _one_table(source: Source, options: ReadOptions, kind: str) -> Parts:
     )
     parts.columns = label_columns(source, options, kind, parts.left_out)
     for name in parts.columns.names:
-        if parts.left_out.get(name) in ("the id", "the group", "dropped"):
+        if parts.left_out.get(name) in (
+            "the id",
+            "the group",
+            "dropped",
+            "a probability",
+        ):
             raise InputError(
                 f"{name!r} is {parts.left_out[name]}, and {flag(kind)} too."
             )
@@ -152,7 +159,7 @@ def _long_table(source: Source, options: ReadOptions) -> Parts:
     rows, positions = np.unique(first, return_inverse=True)
     parts.own_labels = [layout.rater, layout.label, *filter(None, [layout.confidence])]
     for name in answers.columns:
-        if name in (parts.truth, parts.group):
+        if name in (parts.truth, parts.group, *parts.proba):
             _refuse_varying(answers, name, first)
         elif name not in parts.used:
             if name in layout.bookkeeping:

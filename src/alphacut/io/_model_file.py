@@ -14,10 +14,11 @@ from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
 from alphacut.base import FuzzyClassifier, Learner
 from alphacut.io._archive import read_archive, write_archive
+from alphacut.io._migrations import migrated
 from alphacut.labels._names import check_classes, plain
 from alphacut.preprocessing import TableEncoder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # The format's name for each kind of model. These never change, though classes may.
 _KINDS = {
@@ -84,9 +85,10 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a model that `save` or `alphacut fit` wrote."""
-    stored = Stored(read_archive(path, FORMAT_VERSION))
-    model = getattr(alphacut, _KINDS[stored.text("kind", list(_KINDS))])()
+    document = read_archive(path, FORMAT_VERSION)
     try:
+        stored = Stored(migrated(document))
+        model = getattr(alphacut, _KINDS[stored.text("kind", list(_KINDS))])()
         parameters = stored.value("parameters", dict)
         stored.require(
             set(parameters) <= set(model.get_params()), "has unknown settings"

@@ -72,6 +72,13 @@ class ReadOptions:
     group: str | None = _option(
         COLUMNS, "COLUMN", "Rows that share a value stay on one side of every split."
     )
+    proba: tuple[str, ...] = _option(
+        COLUMNS,
+        "GLOB",
+        "Your own model's out-of-fold probabilities, a column per class. They take the "
+        "features' place.",
+        (),
+    )
     drop: tuple[str, ...] = _option(COLUMNS, "GLOB", "Not a feature.", ())
     keep: tuple[str, ...] = _option(
         COLUMNS, "GLOB", "A feature, though it looks like an id or free text.", ()

@@ -46,7 +46,8 @@ def read_table(source: Any = None, **options: Any) -> Table:
     Returns
     -------
     Table
-        With `features`, `labels`, `ids`, `truth`, `groups`, `left_out` and `notes`.
+        With `features`, `labels`, `ids`, `truth`, `groups`, `proba`, `left_out` and
+        `notes`.
 
     Examples
     --------
@@ -91,6 +92,9 @@ def read_table(source: Any = None, **options: Any) -> Table:
         ids,
         truth,
         _groups(sheet, parts.group) if parts.group else None,
+        pd.DataFrame({name: sheet.numbers(name) for name in parts.proba})
+        if settings.proba
+        else None,
         parts.left_out | typed.left_out,
         list(dict.fromkeys([*said, *_leaks(typed, labels)])),
         [str(file) for file in files if isinstance(file, str | os.PathLike)],

@@ -28,6 +28,8 @@ class Table:
         Over the same classes; blank rows are unlabelled.
     groups : ndarray or None
         A code for each row's group. A row with a blank group is alone in its own.
+    proba : DataFrame or None
+        The columns that `proba` names, for `recover_labels`.
     left_out : dict
         The reason for each column that is neither a feature nor a label.
     notes : list of str
@@ -41,6 +43,7 @@ class Table:
     ids: pd.Series | None
     truth: Labels | None
     groups: Ints | None
+    proba: pd.DataFrame | None
     left_out: dict[str, str]
     notes: list[str]
     sources: list[str]

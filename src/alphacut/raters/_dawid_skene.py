@@ -57,6 +57,8 @@ class DawidSkene(BaseEstimator):
         The model that was given or chosen.
     error_correlation_ : float
         The correlation between two raters' errors that "auto" allowed for.
+    shares_errors_ : bool
+        Whether the answers show it to be above 0. Few raters an item seldom can.
     n_iter_ : int
 
     References
@@ -113,6 +115,7 @@ class DawidSkene(BaseEstimator):
         self.labels_ = ratings.classes[self.label_proba_.argmax(axis=1)]
         self.rater_model_, self.n_iter_ = fitted.raters, fitted.n_iter
         self.model_, self.error_correlation_ = chosen.model, chosen.correlation
+        self.shares_errors_ = chosen.anchor > 0
         self.classes_, self.raters_ = ratings.classes, ratings.raters
         return self
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Array, Floats, Ints
 from alphacut.raters._estimation import Estimate
 
 # Before any answer is seen, raters' errors are taken to correlate about this much.
@@ -74,6 +74,6 @@ class HeldOutAnswers:
         return np.einsum("ak,ak->a", proba, self._own)
 
 
-def _n_twins(keys: Floats) -> Ints:
+def _n_twins(keys: Array) -> Ints:
     codes = pd.factorize(keys)[0]
     return np.bincount(codes)[codes] - 1

@@ -19,6 +19,8 @@ ANCHOR_PER_CORRELATION, MOST_ANCHOR = 5.0, 0.4
 UNSEEN_CORRELATION = 1.5
 # In nats an answer. Past this, no model of independent raters explains the answers.
 MOST_MISFIT = 0.003
+# With fewer answers that have a second opinion, no model can show more than the vote.
+FEWEST_CHECKED = 50
 
 
 class Selection(NamedTuple):
@@ -46,22 +48,23 @@ def select_model(
         )
         ratings = ratings[np.sort(rated[: max(int(share * len(rated)), 1000)])]
 
-    # The pool's confusions have seen the held-out answers, which flatters them by
-    # about half a nat each.
-    richest, flattery = "full", n_classes * (n_classes - 1) / 2
+    # The pool's confusions have seen the held-out answers, so each of them is
+    # charged a nat, as in Akaike's criterion.
+    richest, flattery = "full", n_classes * (n_classes - 1)
     if ratings.ordered and n_classes > 2:
-        richest, flattery = "ordinal", 0.0
-    best, best_fits = _trial("vote", HeldOutAnswers(fit(ratings, "vote")))
-    if not len(best_fits):
-        return best
-    tried, fits = _trial("one-coin", HeldOutAnswers(fit(ratings, "one-coin")))
-    if fits.sum() > best_fits.sum() + 1:
-        best, best_fits = tried, fits
+        richest, flattery = "ordinal", 0
+    vote, vote_fits = _trial("vote", HeldOutAnswers(fit(ratings, "vote")))
+    if len(vote_fits) < FEWEST_CHECKED:
+        return vote
+    best, best_fits = _trial("one-coin", HeldOutAnswers(fit(ratings, "one-coin")))
     held_out = HeldOutAnswers(fit(ratings, richest))
     if _exceeds(misfit := held_out.misfit(), 1) and misfit.mean() > MOST_MISFIT:
         return DEPENDENT_RATERS
     tried, fits = _trial(richest, held_out)
-    return tried if _exceeds(fits - best_fits, 1 + flattery) else best
+    if _exceeds(fits - best_fits, 1 + flattery):
+        best, best_fits = tried, fits
+    # Where it only ties, the vote's guesses would distort a rare class's confusions.
+    return vote if vote_fits.sum() > best_fits.sum() + 3 else best
 
 
 def _trial(model: str, held_out: HeldOutAnswers) -> tuple[Selection, Floats]:

@@ -8,11 +8,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from alphacut._errors import InputError
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Bools, Floats, Ints
 from alphacut.labels import Ratings
 from alphacut.metrics._bootstrap import critical_value, group_codes, wilson_interval
 from alphacut.raters._accuracy import Judged, accuracy_variance
-from alphacut.raters._answers import check_ratings, class_shares, summing
+from alphacut.raters._answers import (
+    AnswerIndex,
+    check_ratings,
+    class_shares,
+    find_rules,
+    summing,
+)
 from alphacut.raters._dawid_skene import DawidSkene
 
 # A rater needs this many items or groups that someone else also judged.
@@ -35,7 +41,9 @@ class Confusion(NamedTuple):
         return f"{self.true} as {self.answer} ({self.share:.0%})"
 
 
-def _usual_confusions(answers: Judged, classes: list[object]) -> list[list[Confusion]]:
+def _usual_confusions(
+    answers: Judged, classes: list[object], is_rule: Bools
+) -> list[list[Confusion]]:
     shares = class_shares(answers.distinct)[answers.answer].tocoo()
     key = answers.rater[shares.row] * np.int64(len(classes)) + shares.col
     pair, pairs = pd.factorize(key)
@@ -45,6 +53,8 @@ def _usual_confusions(answers: Judged, classes: list[object]) -> list[list[Confu
         (len(answers.proba), len(pairs)),
     )
     totals = summing(rater, answers.n_raters) @ counts.T
+    # A rule is heard on every item, also when it abstains.
+    totals[is_rule] = answers.proba.sum(axis=0)
     counts[named, np.arange(len(pairs))] = 0
     true, pair = np.nonzero(counts >= FEWEST_CONFUSED)
     commonest = np.argsort(-counts[true, pair], kind="stable")
@@ -156,7 +166,9 @@ def rater_table(
     table.loc[is_known, "accuracy"] = ratings.known_accuracy[is_known]
     table.insert(0, "answers", np.bincount(ratings.rater, minlength=len(table)))
     table["known"] = is_known
-    usual = _usual_confusions(answers, ratings.classes.tolist())
+    usual = _usual_confusions(
+        answers, ratings.classes.tolist(), find_rules(AnswerIndex(ratings), len(table))
+    )
     table["confusions"] = [
         c * ok for c, ok in zip(usual, is_estimable.tolist(), strict=True)
     ]

@@ -44,9 +44,9 @@ class AutoRegressor(IntervalRegressor):
 
     Parameters
     ----------
-    keep_rows : bool, default=True
-        Whether to use kernel models, which hold up to 800 training rows' features.
-        A wide sparse table gets none.
+    keep_rows : bool, default=False
+        Whether the kernel models may hold up to 800 training rows' features each, and
+        the forest may cut between any two values.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for the forest. They do not change the result.
@@ -85,7 +85,7 @@ class AutoRegressor(IntervalRegressor):
     def __init__(
         self,
         *,
-        keep_rows: bool = True,
+        keep_rows: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -107,7 +107,7 @@ class AutoRegressor(IntervalRegressor):
         taught = dense_if_narrow(features if used.all() else features[used])
         self._views = Views.fit(taught, weights[used])
         views = self._views.transform(taught)
-        task = Task(views, targets[used], weights[used], codes, seed)
+        task = Task(views, targets[used], weights[used], codes, seed, self.keep_rows)
         latent = np.empty(len(targets))
         with threads_for(taught.size):
             self._warp, labels = self._choose_reading(task).apply(task.y, task.weights)
@@ -133,7 +133,7 @@ class AutoRegressor(IntervalRegressor):
     def _fit_members(self, task: Task) -> Floats:
         """Fit and blend the models; return the blend's held-out predictions."""
         found = []
-        has_kernels = bool(self.keep_rows) and not task.is_sparse
+        has_kernels = not task.is_sparse
         with progress("Fitting models", 3 + 2 * has_kernels) as advance:
             for family in (linear_members, kernel_members)[: 1 + has_kernels]:
                 for member in family(task):
@@ -186,7 +186,7 @@ class AutoRegressor(IntervalRegressor):
 
     @property
     def _holds_rows(self) -> bool:  # type: ignore[override]
-        return self.blend_["kernel"] > 0
+        return bool(self.keep_rows) and self.blend_["kernel"] > 0
 
     def _export(self) -> State:
         return {

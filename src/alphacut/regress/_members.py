@@ -11,7 +11,7 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.engines._censored_linear import CensoredFit, fit_censored
 from alphacut.engines._censored_normal import observe, pulls
-from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
+from alphacut.engines.forest import Bins, Forest, ForestSettings, grow_regressor
 from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Landmarks
 from alphacut.labels import Intervals
 from alphacut.regress._reading import search_rows
@@ -85,6 +85,7 @@ class Task:
     weights: Floats
     groups: Ints | None
     seed: int
+    keep_rows: bool = True
 
     @property
     def is_sparse(self) -> bool:
@@ -96,7 +97,8 @@ class Task:
         rows = search_rows(len(self.y), self.seed)
         groups = None if self.groups is None else self.groups[rows]
         views = {name: view[rows] for name, view in self.views.items()}
-        return Task(views, self.y[rows], self.weights[rows], groups, self.seed)
+        y, weights = self.y[rows], self.weights[rows]
+        return replace(self, views=views, y=y, weights=weights, groups=groups)
 
 
 def linear_members(task: Task) -> Iterator[tuple[Member, Floats]]:
@@ -136,7 +138,7 @@ def _fit_kernel(
     task: Task, geometry: Geometry, rank: int, start: CensoredFit | None = None
 ) -> tuple[KernelRidge, CensoredFit]:
     features = task.views["tempered"]
-    landmarks = Landmarks(features, geometry, rank, task.seed)
+    landmarks = Landmarks(features, geometry, rank, task.seed, keep_rows=task.keep_rows)
     design = landmarks.transform(features)
     fit = fit_censored(design, task.y, task.weights, task.groups, start=start)
     return landmarks.model(fit.slopes[:, None], np.array([fit.intercept])), fit
@@ -165,8 +167,9 @@ def forest_member(
     features = task.views["given"]
     # Larger leaves on long tables bound the model's size.
     leaf = 3 + len(task.y) // 50_000
+    bins = Bins.fit(features, n_jobs, pooled=not task.keep_rows)
     forest = grow_regressor(
-        bin_features(features, n_jobs),
+        bins.transform(features, n_jobs),
         observe(task.y, np.zeros(len(task.y)), 1.0).mean,
         ForestSettings(n_trees, 0.5, min_samples_leaf=leaf),
         sample_weight=task.weights,

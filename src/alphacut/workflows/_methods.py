@@ -51,6 +51,10 @@ def make_learner(
     learner = getattr(alphacut, METHODS[kind][method])()
     defaults = learner.get_params()
     for name, value in (settings or {}).items():
+        if name == "class_prior" and name not in defaults:
+            raise InputError(
+                "A class prior is for class labels under --method auto; leave it out."
+            )
         check_choice(f"The setting of {method}", name, defaults)
         if isinstance(defaults[name], int | float) and isinstance(value, str | list):
             raise InputError(

@@ -10,6 +10,7 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._limits import check_size
 from alphacut._typing import Array, Bools, Floats
+from alphacut.engines._pooling import most_cuts
 from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._compiled import at, stage
 
@@ -40,12 +41,17 @@ class Bins:
     starts: Array
 
     @classmethod
-    def fit(cls, X: Any, n_jobs: int | None = None) -> "Bins":
-        """Give each distinct value a bin, or merge close ones if there are too many."""
+    def fit(cls, X: Any, n_jobs: int | None = None, *, pooled: bool = False) -> "Bins":
+        """Give each distinct value a bin, or merge close ones if there are too many.
+
+        `pooled` bins are so few that their edges do not list a column's values.
+        """
         X = by_column(X) if sparse.issparse(X) else np.asarray(X)
         n_rows, n_features = _checked_shape(X)
 
         n_bins = min(max(_SHARED_BINS // n_features, _LEAST_BINS), MAX_BINS)
+        if pooled:
+            n_bins = min(n_bins, most_cuts(n_rows))
 
         def cut(block: slice) -> tuple[Floats, Array]:
             columns = _values_of(X[:, block])

@@ -1,12 +1,12 @@
 """The training rows under one geometry: exact, or through landmarks."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 
 import numpy as np
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
+from alphacut.engines._pooling import POOLED_ROWS
 from alphacut.engines.kernel_ridge._geometry import Geometry
 from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
 from alphacut.engines.kernel_ridge._similarity import Similarity
@@ -21,6 +21,11 @@ from alphacut.engines.kernel_ridge._smoother import (
 _MOST_LANDMARKS = 2000
 _FEWEST_LANDMARKS = 200
 _MOST_CELLS = 10**8
+# Made-up landmarks: their most, as a share of the rows, and their extra scatter.
+_POOLED_SHARE, _BLUR = 0.9, 0.05
+# They miss as much of a new row as of a training row, so less of it is noise.
+_POOLED_DOUBT = 0.15
+_FEWEST_POOLED = 127
 
 
 class Basis(ABC):
@@ -79,14 +84,27 @@ class Landmarks:
         Training rows, of which `rank` are drawn with `seed`.
     geometry : Geometry
     rank, seed : int
+    keep_rows : bool, default=True
+        If False, the landmarks are made-up points, which give no row back.
     """
 
     def __init__(
-        self, features: Floats, geometry: Geometry, rank: int, seed: int = 0
+        self,
+        features: Floats,
+        geometry: Geometry,
+        rank: int,
+        seed: int = 0,
+        *,
+        keep_rows: bool = True,
     ) -> None:
-        chosen = np.random.default_rng(seed).permutation(features.shape[0])[:rank]
-        self._geometry = geometry
-        self._points = geometry.points(features[chosen])
+        rng, self._geometry = np.random.default_rng(seed), geometry
+        order = rng.permutation(features.shape[0])
+        if keep_rows:
+            self._points = geometry.points(features[order[:rank]])
+        else:
+            rank = min(rank, max(int(len(order) * _POOLED_SHARE), _FEWEST_POOLED))
+            points = geometry.points(features[order[: POOLED_ROWS * rank]])
+            self._points = _pooled(points, geometry.kind, rank, rng)
         gram = _gram(geometry, self._points)
         gram.flat[:: len(gram) + 1] += _jitter(gram.dtype)
         self._whitener = whitener(gram)
@@ -115,46 +133,35 @@ class _LandmarkBasis(Basis):
     where one takes over from the other.
     """
 
-    def __init__(self, features: Floats, landmarks: Landmarks) -> None:
+    def __init__(self, features: Floats, landmarks: Landmarks, doubt: float) -> None:
         super().__init__(features)
         self._landmarks = landmarks
         self._design = landmarks.transform(features)
         explained = np.einsum("ij,ij->i", self._design, self._design)
-        self._missed = np.maximum(1 - explained, 0)
+        self._missed = doubt * np.maximum(1 - explained, 0)
 
     def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
         noise = noise + self._missed
         return LowRankSmoother(self._design, noise, groups, self._landmarks.model)
 
 
-class _WaveBasis(Basis):
-    """Ridge on random Fourier features, so that the model holds no training row."""
+def _pooled(points: Floats, kind: str, rank: int, rng: np.random.Generator) -> Floats:
+    """Draw points from the normal distributions of some neighbourhoods of rows.
 
-    def __init__(
-        self, features: Floats, geometry: Geometry, rank: int, seed: int
-    ) -> None:
-        super().__init__(features)
-        rng, shape = np.random.default_rng(seed), (-(-rank // 2), len(geometry.scale))
-        if geometry.kind == "gaussian":
-            spectrum = rng.normal(0, 2**0.5, shape)
-        else:
-            spectrum = rng.standard_cauchy(shape)
-        self._geometry = replace(geometry, kind="waves")
-        # Each frequency serves twice, as a cosine and as a sine.
-        self._frequencies = np.repeat(spectrum, 2, axis=0)
-        self._amplitude = shape[0] ** -0.5
-        waves = Similarity("waves", self._frequencies.astype(features.dtype))
-        self._design = waves(geometry.points(features))
-        self._design *= self._amplitude
-
-    def _smoother(self, noise: Floats, groups: Ints | None) -> Smoother:
-        geometry, frequencies = self._geometry, self._frequencies
-        amplitude = self._amplitude
-
-        def make_model(slopes: Floats, intercept: Floats) -> KernelRidge:
-            return KernelRidge(geometry, frequencies, amplitude * slopes, intercept)
-
-        return LowRankSmoother(self._design, noise, groups, make_model)
+    Their means alone would huddle at the centre of a table with many columns.
+    """
+    size, similarity = min(POOLED_ROWS, len(points)), Similarity(kind, points)
+    anchors = np.arange(rank) % len(points)
+    drawn = np.empty((rank, points.shape[1]), points.dtype)
+    for block in gen_batches(rank, BLOCK_ROWS):
+        distances = similarity.distances(points[anchors[block]])
+        near = points[np.argpartition(distances, size - 1, axis=1)[:, :size]]
+        mixes = rng.normal(0, size**-0.5, (len(near), 1, size))
+        mixes += 1 / size - mixes.mean(axis=2, keepdims=True)
+        drawn[block] = (mixes.astype(points.dtype) @ near)[:, 0]
+    # The mean of identical rows is that row.
+    drawn += _BLUR * points.std(axis=0) * rng.standard_normal(drawn.shape, np.float32)
+    return drawn
 
 
 def _jitter(dtype: np.dtype) -> float:
@@ -199,12 +206,11 @@ def make_basis(
     seed : int
         Chooses the landmarks.
     keep_rows : bool, default=True
-        If False, `rank` random waves take the landmarks' place.
+        As in `Landmarks`.
     """
     n_rows = features.shape[0]
     rank = default_rank(n_rows) if rank is None else rank
-    if not keep_rows:
-        return _WaveBasis(features, geometry, rank, seed)
-    if rank >= n_rows:
+    if keep_rows and rank >= n_rows:
         return _ExactBasis(features, geometry)
-    return _LandmarkBasis(features, Landmarks(features, geometry, rank, seed))
+    landmarks = Landmarks(features, geometry, rank, seed, keep_rows=keep_rows)
+    return _LandmarkBasis(features, landmarks, 1.0 if keep_rows else _POOLED_DOUBT)

@@ -7,6 +7,7 @@ import numpy as np
 from alphacut._jit import kernel
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
+from alphacut.engines._pooling import most_cuts
 from alphacut.engines.kernel_ridge._similarity import Similarity
 
 _QUANTILES = 65
@@ -47,7 +48,7 @@ class Geometry:
     ----------
     kind : {"gaussian", "laplace", "waves"}
         exp(-squared Euclidean distance), exp(-city-block distance), or the cosine of
-        the inner product with a frequency, which then takes the place of a row.
+        the inner product with a frequency. Only older model files hold the last.
     scale : ndarray of shape (n_coordinates,)
         Multiplies each feature, or each of its projections.
     quantiles : ndarray of shape (n_features, n_knots) or None
@@ -70,8 +71,11 @@ class Geometry:
     def laplace(cls, features: Floats, width: float = 1.0) -> "Geometry":
         """Make exp(-city-block distance / `width` typical ones) on feature ranks."""
         sample = spaced(features, _SAMPLE_ROWS).astype(np.float32).astype(np.float64)
-        levels = np.linspace(0, 1, _QUANTILES)
-        quantiles = np.ascontiguousarray(np.quantile(sample, levels, axis=0).T)
+        # A knot is the mean of a run of values, and so gives away no single one.
+        n_knots = min(most_cuts(len(sample)), _QUANTILES)
+        runs = np.array_split(np.sort(sample, axis=0).repeat(3, axis=0), n_knots)
+        quantiles = np.column_stack([run.mean(axis=0) for run in runs])
+        quantiles = quantiles.astype(np.float32).astype(np.float64)
         scale = np.ones(features.shape[1])
         return cls("laplace", scale, quantiles).sized(features, width)
 

@@ -35,7 +35,8 @@ class Similarity:
     def __call__(self, points: Floats) -> Floats:
         """Return the points × centres kernel."""
         if self._kind == "waves":
-            angles = self._angles(points)
+            angles = points @ self._columns
+            angles[:, 1::2] -= np.pi / 2
             return np.cos(angles, out=angles)
         common, terms = self._parts(points)
         # Anything smaller becomes subnormal in products, which are then very slow.
@@ -49,15 +50,8 @@ class Similarity:
 
     def slopes(self, points: Floats, factors: Floats) -> Floats:
         """Return the gradient of each point's sum of kernels times its `factors`."""
-        if self._kind == "waves":
-            return -(np.sin(self._angles(points)) * factors) @ self._columns.T
         terms = self(points) * factors
         return 2 * (terms @ self._columns.T - terms.sum(axis=1)[:, None] * points)
-
-    def _angles(self, points: Floats) -> Floats:
-        angles = points @ self._columns
-        angles[:, 1::2] -= np.pi / 2
-        return angles
 
     def _parts(self, points: Floats) -> tuple[Floats, Floats]:
         if self._kind != "laplace":

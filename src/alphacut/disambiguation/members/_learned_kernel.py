@@ -10,7 +10,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from alphacut._typing import Bools, Floats, Ints
+from alphacut._typing import Bools, Floats
+from alphacut.disambiguation.members._kernels import KernelModel
+from alphacut.disambiguation.members._protocol import Member, Sample
 from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_basis
 
 _FOLDS = 3
@@ -23,64 +25,47 @@ _RIDGE = 0.3
 _STALE = 0.3
 
 
-class LearnedKernel(Smoother):
+class LearnedKernel(Member):
     """Kernel ridge along learned directions, with its outputs read as discriminants.
 
     Directions and discriminants have too many parameters for a row to be left out of
     them in closed form. So each fold of the rows gets its own, from the other folds.
-    `adapt` comes first.
 
     Parameters
     ----------
-    features : ndarray of shape (n_rows, n_features)
+    core : Sample
     guide : Smoother
         A smooth kernel on the same rows, whose slopes give the first directions.
-    weights, groups, seed, keep_rows
-        As for `make_basis` and its smoothers.
     """
 
-    def __init__(
-        self,
-        features: Floats,
-        guide: Smoother,
-        weights: Floats,
-        groups: Ints | None,
-        seed: int,
-        keep_rows: bool,
-    ) -> None:
-        self._features, self._guide = features, guide
-        self._weights, self._groups = weights, groups
-        self._seed, self._keep_rows = seed, keep_rows
-        units = np.arange(len(features))
-        if groups is not None:
-            units = np.unique(groups, return_inverse=True)[1]
-        fold = np.random.default_rng(seed).permutation(units.max() + 1)[units] % _FOLDS
+    def __init__(self, core: Sample, guide: Smoother) -> None:
+        self._core, self._guide = core, guide
+        self._features, self._weights = core.inputs.scaled, core.weights
+        fold = core.folds(_FOLDS)
         self._folds = [fold == each for each in np.unique(fold)]
         self._smoothers: list[Smoother] = []
         self._taught: Floats | float = np.inf
 
-    def adapt(self, targets: Floats) -> None:
-        """Learn each fold's directions, unless the targets are much as they were."""
-        if np.abs(targets - self._taught).sum() / 2 > _STALE * len(targets):
+    def held_out(self, targets: Floats, relearn: bool) -> Floats:
+        moved = np.abs(targets - self._taught).sum() / 2 / len(targets)
+        if relearn and moved > _STALE:
             self._taught, self._smoothers = targets, []
             self._smoothers = [self._smoother(targets, ~out) for out in self._folds]
-
-    def held_out(self, targets: Floats) -> Floats:
         outputs, scores = self._outputs(targets), np.empty(targets.shape)
         for is_out in self._folds:
             slopes, intercept = self._discriminants(outputs, targets, ~is_out)
             scores[is_out] = outputs[is_out] @ slopes + intercept
         return scores
 
-    def fit(self, targets: Floats) -> KernelRidge:
+    def fit(self, targets: Floats) -> KernelModel:
         everyone = np.ones(len(targets), bool)
         outputs = self._outputs(targets)
         slopes, intercept = self._discriminants(outputs, targets, everyone)
         model = self._smoother(targets, everyone).fit(targets)
-        return replace(
-            model,
-            coefficients=model.coefficients @ slopes,
-            intercept=model.intercept @ slopes + intercept,
+        coefficients = model.coefficients @ slopes
+        intercept = model.intercept @ slopes + intercept
+        return KernelModel(
+            replace(model, coefficients=coefficients, intercept=intercept)
         )
 
     def _outputs(self, targets: Floats) -> Floats:
@@ -96,19 +81,23 @@ class LearnedKernel(Smoother):
         seen = (
             (targets - shares) * is_seen[:, None] / (shares + 0.1 / len(shares)) ** 0.5
         )
-        smoother = self._guide
-        for rank in (_DRAFT_RANK, _RANK):
+        smoother, core = self._guide, self._core
+        # The draft is never kept, so it may hold rows.
+        for rank, keep_rows in [(_DRAFT_RANK, True), (_RANK, core.keep_rows)]:
             geometry = self._steepest(smoother.fit(seen))
             smoother = make_basis(
-                self._features, geometry, rank, self._seed, keep_rows=self._keep_rows
-            ).smoother(_RIDGE, self._weights, self._groups)
+                self._features, geometry, rank, core.seed, keep_rows=keep_rows
+            ).smoother(_RIDGE, core.weights, core.groups)
         return smoother
 
     def _steepest(self, model: KernelRidge) -> Geometry:
         """Return a geometry in which rows are as far apart as the model's outputs."""
         slopes = model.sampled_slopes(self._features)
         _, sizes, directions = randomized_svd(
-            slopes, min(_DIRECTIONS, slopes.shape[1]), n_iter=2, random_state=self._seed
+            slopes,
+            min(_DIRECTIONS, slopes.shape[1]),
+            n_iter=2,
+            random_state=self._core.seed,
         )
         projection = model.geometry.pull_back(directions.T * sizes / (sizes[0] + 1e-30))
         geometry = Geometry("gaussian", np.ones(len(sizes)), projection=projection)

@@ -34,3 +34,17 @@ def test_strict_sets_cover_the_least_likely_candidate():
 def test_coverage_is_a_share(coverage):
     with pytest.raises(InputError, match="coverage"):
         calibration().sets(np.eye(3), coverage, False)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("coverage", [0.5, 0.8, 0.9, 0.99])
+def test_pooling_keeps_no_value_a_row_and_only_adds_to_the_sets(strict, coverage):
+    rng = np.random.default_rng(0)
+    predicted = rng.dirichlet(np.ones(4), 200)
+    truth = rng.multinomial(1, predicted) * 1.0
+    given = predicted, truth, truth > 0, np.ones(200)
+    whole, pooled = SetCalibration.fit(*given), SetCalibration.fit(*given, pooled=True)
+    assert len(pooled.lowest) == len(pooled.quantiles) < 70
+    exact, wider = (each.sets(predicted, coverage, strict) for each in (whole, pooled))
+    assert (wider >= exact).all()
+    assert np.mean(wider[truth > 0]) < np.mean(exact[truth > 0]) + 0.02

@@ -1,0 +1,98 @@
+"""Recovering labels from the out-of-fold probabilities of a model of the user's own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from alphacut._errors import InputError
+from alphacut._typing import Array, Floats
+from alphacut.disambiguation._calibration import calibrated
+from alphacut.disambiguation._doubt import doubt
+from alphacut.disambiguation._given_proba import check_proba, warn_if_in_sample
+from alphacut.disambiguation._loop import make_label_model
+from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._rounds import Rounds
+from alphacut.disambiguation.label_models import spread
+from alphacut.engines._blas import threads_for
+from alphacut.labels import as_labels, check_class_prior
+
+
+@dataclass(frozen=True)
+class RecoveredLabels:
+    """What `recover_labels` found.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+    label_proba : ndarray of shape (n_samples, n_classes)
+        The chance of each class, given a row's label and its probabilities.
+    feature_proba : ndarray of shape (n_samples, n_classes)
+        The given probabilities, recalibrated as those of the true class.
+    doubt : ndarray of shape (n_samples,)
+        The chance that the class which the label favours is wrong.
+    """
+
+    classes: Array
+    label_proba: Floats
+    feature_proba: Floats
+    doubt: Floats
+
+    @property
+    def labels(self) -> Array:
+        """Each row's likeliest class."""
+        return self.classes[self.label_proba.argmax(axis=1)]
+
+
+def recover_labels(y: Any, proba: Any, *, class_prior: Any = None) -> RecoveredLabels:
+    """Join imprecise labels with any model's out-of-fold probabilities.
+
+    This is `AutoClassifier` with your model as its one member, which is not trained
+    again. How sharp the probabilities should be, how far to trust each rater and how
+    many labels are wrong are all fitted.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like of shape (n_samples,)
+    proba : array-like or DataFrame of shape (n_samples, n_classes)
+        Each row's probabilities from a model that did not see that row's label. A
+        frame's columns are matched to the classes by name, and an array's by position.
+    class_prior : "uniform" or mapping of class to share, optional
+        How common the classes are, if you know.
+
+    Returns
+    -------
+    RecoveredLabels
+
+    Warns
+    -----
+    UserWarning
+        If the probabilities agree with the labels too well to be out of fold.
+
+    Examples
+    --------
+    >>> from alphacut import FuzzyLabels
+    >>> y = FuzzyLabels.parse(["cat", "dog"] * 10 + ["cat|dog"])
+    >>> proba = [[0.9, 0.1], [0.2, 0.8]] * 10 + [[0.1, 0.9]]
+    >>> str(recover_labels(y, proba).labels[-1])
+    'dog'
+    """
+    given = as_labels(y)
+    if len(given.classes) < 2 or not given.is_labelled.any():
+        raise InputError("Recovering labels needs two classes, and a labelled row.")
+    stated = check_class_prior(class_prior, given.classes)
+    outputs = check_proba(proba, given)
+    model = make_label_model(given, np.ones(len(given)), class_prior)
+    rows = np.flatnonzero(model.weights)
+    warn_if_in_sample(outputs[rows], model.labels.degrees[rows], model.reading(rows))
+    with threads_for(0):
+        some = spread(rows, Pilot.size(*given.shape))
+        pilot = Pilot.run(outputs[some].astype(np.float32), None, model, some, stated)
+        labelled = [outputs[rows]]
+        rounds = Rounds(model, rows, 1, stated, pilot.rounds.independence)
+        rounds.run(lambda *_: labelled)
+        rounds.step(labelled, steps=30)
+        predicted = calibrated(rounds, labelled, 1.0).proba([outputs])
+        rounds.reweight(predicted[rows])
+        recovered = rounds.recover(slice(None), predicted)
+    return RecoveredLabels(given.classes, recovered, predicted, doubt(recovered, given))

@@ -1,0 +1,118 @@
+"""The label model of raters' answers."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import entr
+
+from alphacut._typing import Bools, Floats, Ints
+from alphacut.disambiguation.label_models._protocol import LabelModel, Rows
+from alphacut.disambiguation.label_models._scores import Scores
+from alphacut.engines._prior_constraint import reweighted
+from alphacut.labels import FuzzyLabels, Ratings
+from alphacut.raters import DawidSkene, RaterModel
+from alphacut.raters._answers import class_shares, split_answers
+
+# For the log shares of the vote; the log likelihood by Dawid and Skene, and by
+# confusions that are fitted together with the features; and the log class prior.
+USUAL = np.array([0.0, 1.0, 0.0, 1.0])
+PRECISION = np.array([1.0, 4.0, 10.0, 4.0])
+# Taken literally, the vote still leaves this much to all classes together.
+VOTE_SMOOTHING = 0.1
+_MOST_COLUMNS = 24
+
+
+class AnswerModel(LabelModel):
+    """Starts from what `DawidSkene` makes of the answers, and adds a weighted vote.
+
+    The features are one more witness. So they can tell whose lone answers to trust,
+    and which raters only repeat each other.
+    """
+
+    def __init__(
+        self, ratings: Ratings, labels: FuzzyLabels, weights: Floats, class_prior: Any
+    ) -> None:
+        self._ratings, self.raters = ratings, RaterModel(ratings, sample_weight=weights)
+        alone = DawidSkene(class_prior=class_prior).fit(ratings)
+        self._correlation = alone.error_correlation_ * alone.shares_errors_
+        self._log_prior = np.log(alone.class_prior_)
+        self._alone = np.log(alone.label_proba_ + 1e-6) - self._log_prior
+        self._vote = np.log(self.raters.votes() + VOTE_SMOOTHING / labels.shape[1])
+        named = class_shares(split_answers(ratings)[0])[ratings.answer].tocoo()
+        self._item, self._rater = ratings.item[named.row], ratings.rater[named.row]
+        self._class = named.col.astype(np.int64)
+        self._share = named.data * self.raters.answer_weights[named.row]
+        usual = np.append(USUAL, np.zeros(len(ratings.raters)))
+        self._is_open = np.isnan(ratings.known_accuracy)
+        of_raters = np.where(self._is_open, 1.0, 1e6)
+        self._recovered, self._joint = alone.label_proba_, np.zeros(labels.shape)
+        super().__init__(labels, weights, usual, np.append(PRECISION, of_raters), usual)
+
+    def refit(self, rows: Ints, predicted: Floats, information: float) -> None:
+        if not self.is_literal:
+            self._recovered[rows] = reweighted(predicted + 1e-30, self.likelihood(rows))
+            self._joint = np.log(self.raters.fit(self._recovered).likelihood() + 1e-6)
+        super().refit(rows, predicted, information)
+
+    def _refit_trust(
+        self, scores: Scores, described: Floats, weights: Floats, firmness: float
+    ) -> None:
+        """Also fit how far raters' weights spread, by MacKay's update."""
+        super()._refit_trust(scores, described, weights, firmness)
+        raters = len(USUAL) + np.flatnonzero(self._is_open)
+        information = scores.vote_information(self._trust, described, weights)[
+            self._is_open
+        ]
+        measured = information / (information + self._precision[raters])
+        spread = np.sum(self._trust[raters] ** 2)
+        self._precision[raters] = (measured.sum() + 1) / (spread + 1)
+
+    def independence(self, rows: Ints, predicted: Floats) -> float:
+        """Count vague features as one more rater who shares the others' errors."""
+        if entr(predicted).sum() < entr(self.reading(rows)).sum():
+            return 1.0
+        return 1 / (1 + self._correlation * self.raters.n_raters_per_item[rows].mean())
+
+    def _scores(self, rows: Rows) -> Scores:
+        vote = self._vote[rows].T
+        dense = np.empty((4, *vote.shape))
+        dense[0], dense[1] = vote, self._alone[rows].T
+        dense[2], dense[3] = self._joint[rows].T, self._log_prior[:, None]
+        share, row, rater, named = self._votes(rows)
+        shape = vote.size, len(self._ratings.raters)
+        votes = sparse.coo_array((share, (named * vote.shape[1] + row, rater)), shape)
+        return Scores(dense, np.ones(vote.shape, bool), votes)
+
+    def _votes(self, rows: Rows) -> tuple[Floats, Ints, Ints, Ints]:
+        """Return each vote's size, its place among these rows, its rater and class."""
+        place = np.full(len(self._ratings), -1)
+        place[rows] = np.arange(len(place[rows]))
+        row = place[self._item]
+        kept = row >= 0
+        return self._share[kept], row[kept], self._rater[kept], self._class[kept]
+
+    def beyond_class(
+        self, rows: Ints, predicted: Floats, recovered: Floats
+    ) -> tuple[Floats, Bools]:
+        """Regress each of the commonest answers of a rater on the predicted class."""
+        share, row, rater, named = self._votes(rows)
+        pair = rater * np.int64(predicted.shape[1]) + named
+        pairs, counts = np.unique(pair, return_counts=True)
+        pairs = pairs[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]]
+        left = np.zeros((len(rows), len(pairs)))
+        is_heard = np.zeros(left.shape, bool)
+        for column, each in enumerate(pairs):
+            who = each // predicted.shape[1]
+            # A rule is heard on every item, also when it abstains.
+            heard = is_heard[:, column]
+            heard[slice(None) if self.raters.is_rule[who] else row[rater == who]] = True
+            given = np.bincount(row[pair == each], share[pair == each], len(rows))[
+                heard
+            ]
+            # Only the likeliest confusions, or so many would explain anything.
+            known = predicted[heard]
+            usual = np.argsort(-(given @ known))[:_MOST_COLUMNS]
+            known = np.column_stack([known[:, usual], np.ones(len(known))])
+            left[heard, column] = given - known @ np.linalg.lstsq(known, given)[0]
+        return left, is_heard

@@ -1,0 +1,91 @@
+"""The forest, which predicts its rows out of bag."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from alphacut._state import State, Stored
+from alphacut._typing import Floats, Ints
+from alphacut.disambiguation.members._inputs import (
+    Inputs,
+    fullest_columns,
+    read_columns,
+    take_columns,
+)
+from alphacut.disambiguation.members._protocol import Member, Sample
+from alphacut.engines import forest
+
+_EARLY_TREES = 60
+# Bins are dense. The linear member reads the rarer columns, which trees seldom use.
+_MOST_SPARSE_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class ForestModel:
+    """A forest, and the columns that it reads."""
+
+    trees: forest.Forest
+    columns: Ints
+
+    def predict(self, inputs: Inputs) -> Floats:
+        return self.trees.predict(take_columns(inputs.encoded, self.columns))
+
+    def to_state(self) -> State:
+        return {
+            "kind": "forest",
+            "columns": self.columns,
+            "trees": self.trees.to_state(),
+        }
+
+    @classmethod
+    def from_state(
+        cls, stored: Stored, n_features: int, n_dense: int, n_classes: int
+    ) -> "ForestModel":
+        columns = read_columns(stored, n_features)
+        trees = forest.Forest.from_state(
+            stored.part("trees"), n_features=len(columns), n_classes=n_classes
+        )
+        return cls(trees, columns)
+
+
+class ForestMember(Member):
+    """Small forests in the rounds, and a large one on all rows at the end."""
+
+    def __init__(self, core: Sample) -> None:
+        self._core, self._rng = core, np.random.default_rng(core.seed)
+        self._columns = fullest_columns(core.inputs.encoded, _MOST_SPARSE_COLUMNS)
+        features = take_columns(core.inputs.encoded, self._columns)
+        self._bins = forest.Bins.fit(features, core.n_jobs, pooled=not core.keep_rows)
+
+    def held_out(self, targets: Floats, relearn: bool) -> Floats:
+        if relearn:
+            self._model, self._votes = self._grow(self._core, targets, _EARLY_TREES)
+        return self._votes
+
+    def fit(self, targets: Floats) -> ForestModel:
+        return self._model
+
+    def fit_all(self, table: Sample, targets: Floats) -> tuple[ForestModel, Floats]:
+        n_trees = np.clip(1e7 // np.count_nonzero(table.weights), 100, 300)
+        return self._grow(table, targets, int(n_trees))
+
+    def _grow(
+        self, sample: Sample, targets: Floats, n_trees: int
+    ) -> tuple[ForestModel, Floats]:
+        features = take_columns(sample.inputs.encoded, self._columns)
+        # More features a split than is usual: the kernels already bring the variety.
+        n_features = features.shape[1]
+        n_tried = max(4, min(n_features // 3, 2 * int(n_features**0.5)))
+        trees = forest.grow_classifier(
+            self._bins.transform(features, sample.n_jobs),
+            targets,
+            forest.ForestSettings(n_trees, n_tried),
+            sample_weight=sample.weights,
+            groups=sample.groups,
+            random_state=int(self._rng.integers(2**31)),
+            n_jobs=sample.n_jobs,
+        )
+        votes = trees.predict(features, out_of_bag=True, n_jobs=sample.n_jobs)
+        prior = np.average(targets, axis=0, weights=sample.weights)
+        np.copyto(votes, prior, where=np.isnan(votes))
+        return ForestModel(replace(trees, in_bag=None), self._columns), votes

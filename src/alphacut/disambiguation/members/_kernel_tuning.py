@@ -1,0 +1,103 @@
+"""Choosing each kernel's feature weights, width and ridge on a sample of rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from alphacut._typing import Floats
+from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._stacking import Stacker
+from alphacut.disambiguation.members._kernels import KernelChoice
+from alphacut.engines.kernel_ridge import (
+    Geometry,
+    KernelRidge,
+    Smoother,
+    make_basis,
+)
+
+# In nats; a smaller gain is as likely to be chance.
+_WORTH_A_STEP = 2.0
+# In nats a row.
+_WORTH_LANDMARKS = 0.01
+# (width, ridge), from the most flexible to the smoothest.
+_LADDERS = {
+    "gaussian": [(0.25, 0.03), (0.45, 0.03), (0.75, 0.1), (1.1, 0.3), (2.0, 1.0)],
+    "laplace": [(0.4, 0.01), (1.0, 0.02), (1.5, 0.2), (2.0, 1.5)],
+}
+_FIRST_RUNG = {"gaussian": 2, "laplace": 1}
+
+
+def choose_kernels(pilot: Pilot) -> list[KernelChoice]:
+    """Adapt a Gaussian and a Laplace kernel to what the pilot recovered."""
+    features = pilot.features
+    plain = [Geometry.gaussian(features), Geometry.laplace(features)]
+    choices, stackers = [], []
+    for geometry, smoother in zip(plain, pilot.smoothers, strict=True):
+        scale = _feature_weights(smoother, features, pilot.rounds.targets)
+        scale = np.sqrt(scale) if geometry.kind == "gaussian" else scale
+        choice, stacker = _climb(pilot, replace(geometry, scale=scale))
+        choices.append(choice)
+        stackers.append(stacker)
+    lead = int(np.argmax([stacker.information for stacker in stackers]))
+    half = -(-len(features) // 2)
+    halved = _fitted(pilot, choices[lead], stackers[lead], half)
+    if stackers[lead].information - halved.information > _WORTH_LANDMARKS:
+        choices[lead] = replace(choices[lead], is_demanding=True)
+    return choices
+
+
+def _feature_weights(smoother: Smoother, features: Floats, targets: Floats) -> Floats:
+    """Weigh the features by relevance, as far as two halves of the rows agree on it.
+
+    Weights that fit chance would carry each row's label into its own prediction.
+    """
+    centred = targets - targets.mean(axis=0)
+    is_odd = np.arange(len(targets))[:, None] % 2
+    whole, odd, even = (
+        _relevance(smoother.fit(centred * half), features)
+        for half in (1, is_odd, 1 - is_odd)
+    )
+    odd, even = odd - odd.mean(), even - even.mean()
+    agreement = max(odd @ even / (np.linalg.norm(odd) * np.linalg.norm(even) + 1e-9), 0)
+    reliability = 2 * agreement / (1 + agreement)
+    rows_a_feature = len(targets) / len(whole)
+    return whole ** (rows_a_feature / (rows_a_feature + 30 ** (1 - reliability) + 0.5))
+
+
+def _relevance(model: KernelRidge, features: Floats) -> Floats:
+    """Return a model's mean squared slope along each feature."""
+    total = np.square(model.sampled_slopes(features)).sum(axis=0, dtype=float)
+    # No feature is dropped: a sample can miss what it is good for.
+    return (total + 1e-12) / (total.mean() + 1e-12) + 0.01
+
+
+def _fitted(
+    pilot: Pilot, choice: KernelChoice, start: Stacker, rank: int | None = None
+) -> Stacker:
+    """Fit the pilot's labels with this kernel alone."""
+    rounds, basis = pilot.rounds, make_basis(pilot.features, choice.geometry, rank)
+    smoother = basis.smoother(choice.ridge, rounds.weights, pilot.groups)
+    return rounds.restack(start, [smoother.held_out(rounds.targets)], 15)[0]
+
+
+def _climb(pilot: Pilot, geometry: Geometry) -> tuple[KernelChoice, Stacker]:
+    """Walk along the ladder of settings while the labels become likelier."""
+    unit, rounds = geometry.sized(pilot.features, 1.0), pilot.rounds
+    ladder = [
+        KernelChoice(replace(unit, scale=unit.scale / width), ridge)
+        for width, ridge in _LADDERS[geometry.kind]
+    ]
+    rung = first = _FIRST_RUNG[geometry.kind]
+    start = Stacker.even(1, rounds.prior, rounds.label_model.labels.ordered)
+    best = _fitted(pilot, ladder[rung], start)
+    for direction in (-1, 1):
+        while 0 <= rung + direction < len(ladder):
+            tried = _fitted(pilot, ladder[rung + direction], best)
+            if (tried.information - best.information) * len(
+                rounds.rows
+            ) < _WORTH_A_STEP:
+                break
+            best, rung = tried, rung + direction
+        if rung != first:
+            break
+    return ladder[rung], best
