@@ -101,16 +101,21 @@ class DawidSkene(BaseEstimator):
             ratings = ratings.with_known_accuracy(self.known_accuracy)
         stated = check_class_prior(self.class_prior, ratings.classes)
 
-        def fit(some: Ratings, model: str, anchor: float = 0.0) -> Estimate:
-            raters = RaterModel(some, model, shrinkage=self.shrinkage)
-            return estimate(raters, stated, self.max_iter, self.tol, anchor)
+        def fit(some: Ratings, chosen: Selection) -> Estimate:
+            raters = RaterModel(some, chosen.model, shrinkage=self.shrinkage)
+            held = chosen.prior if stated is None else stated
+            return estimate(raters, held, self.max_iter, self.tol, chosen.anchor)
 
         chosen = Selection(self.model)
         if self.model == "auto":
-            chosen = select_model(ratings, fit)
-        fitted = fit(ratings, chosen.model, chosen.anchor)
+            chosen = select_model(
+                ratings, lambda some, name: fit(some, Selection(name))
+            )
+        fitted = fit(ratings, chosen)
         self.label_proba_ = _discounted(fitted, chosen.correlation, stated)
-        self.class_prior_ = fitted.prior if stated is None else stated
+        self.class_prior_ = next(
+            p for p in (stated, chosen.prior, fitted.prior) if p is not None
+        )
         self.label_proba_[~ratings.is_labelled] = self.class_prior_
         self.labels_ = ratings.classes[self.label_proba_.argmax(axis=1)]
         self.rater_model_, self.n_iter_ = fitted.raters, fitted.n_iter

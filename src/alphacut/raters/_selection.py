@@ -8,6 +8,7 @@ import numpy as np
 from alphacut._typing import Floats
 from alphacut.labels import Ratings
 from alphacut.raters._estimation import Estimate
+from alphacut.raters._habits import LIKING_PRIOR
 from alphacut.raters._held_out import HeldOutAnswers
 
 # Models are compared on items with about this many answers x classes between them.
@@ -24,11 +25,12 @@ FEWEST_CHECKED = 50
 
 
 class Selection(NamedTuple):
-    """A rater model, its anchor to the vote, and the correlation of raters' errors."""
+    """A model, its anchor to the vote, its errors' correlation, and a prior to hold."""
 
     model: str
     anchor: float = 0.0
     correlation: float = 0.0
+    prior: Floats | None = None
 
 
 DEPENDENT_RATERS = Selection("vote", 0.1, 0.15)
@@ -48,20 +50,23 @@ def select_model(
         )
         ratings = ratings[np.sort(rated[: max(int(share * len(rated)), 1000)])]
 
-    # The pool's confusions have seen the held-out answers, so each of them is
-    # charged a nat, as in Akaike's criterion.
-    richest, flattery = "full", n_classes * (n_classes - 1)
-    if ratings.ordered and n_classes > 2:
-        richest, flattery = "ordinal", 0
+    is_graded = ratings.ordered and n_classes > 2
+    richest = "ordinal" if is_graded else "full"
     vote, vote_fits = _trial("vote", HeldOutAnswers(fit(ratings, "vote")))
     if len(vote_fits) < FEWEST_CHECKED:
         return vote
-    best, best_fits = _trial("one-coin", HeldOutAnswers(fit(ratings, "one-coin")))
+    one_coin = fit(ratings, "one-coin")
+    best, best_fits = _trial("one-coin", HeldOutAnswers(one_coin))
     held_out = HeldOutAnswers(fit(ratings, richest))
     if _exceeds(misfit := held_out.misfit(), 1) and misfit.mean() > MOST_MISFIT:
         return DEPENDENT_RATERS
     tried, fits = _trial(richest, held_out)
-    if _exceeds(fits - best_fits, 1 + flattery):
+    if _exceeds(fits - best_fits, 1):
+        # A gain that its parameters could have made by chance leaves the class prior,
+        # which whole confusions let drift, where one coin found it.
+        scored = len(fits) / len(ratings.item)
+        if not _exceeds(fits - best_fits, scored * _count_parameters(ratings, richest)):
+            tried = tried._replace(prior=one_coin.prior)
         best, best_fits = tried, fits
     # Where it only ties, the vote's guesses would distort a rare class's confusions.
     return vote if vote_fits.sum() > best_fits.sum() + 3 else best
@@ -72,6 +77,14 @@ def _trial(model: str, held_out: HeldOutAnswers) -> tuple[Selection, Floats]:
     anchor = min(ANCHOR_PER_CORRELATION * low, MOST_ANCHOR)
     selection = Selection(model, anchor, UNSEEN_CORRELATION * mean)
     return selection, held_out.log_likelihood(mean)
+
+
+def _count_parameters(ratings: Ratings, model: str) -> float:
+    """Count the pool's confusions and the habits, which see the held-out answers."""
+    n_classes, answers = len(ratings.classes), np.bincount(ratings.rater)
+    n_free = 2 if model == "ordinal" else n_classes - 1
+    n_measured = np.sum(answers / (answers + LIKING_PRIOR * n_classes))
+    return float(n_free * (n_classes + n_measured))
 
 
 def _exceeds(gains: Floats, margin: float) -> bool:

@@ -20,6 +20,8 @@ USUAL = np.array([0.0, 1.0, 0.0, 1.0])
 PRECISION = np.array([1.0, 4.0, 10.0, 4.0])
 # Taken literally, the vote still leaves this much to all classes together.
 VOTE_SMOOTHING = 0.1
+# Copycats make a model rule classes out altogether, and nothing could then correct it.
+FLOOR = 0.04
 _MOST_COLUMNS = 24
 
 
@@ -37,7 +39,9 @@ class AnswerModel(LabelModel):
         alone = DawidSkene(class_prior=class_prior).fit(ratings)
         self._correlation = alone.error_correlation_ * alone.shares_errors_
         self._log_prior = np.log(alone.class_prior_)
-        self._alone = np.log(alone.label_proba_ + 1e-6) - self._log_prior
+        self._alone = (
+            np.log(alone.label_proba_ + FLOOR / labels.shape[1]) - self._log_prior
+        )
         self._vote = np.log(self.raters.votes() + VOTE_SMOOTHING / labels.shape[1])
         named = class_shares(split_answers(ratings)[0])[ratings.answer].tocoo()
         self._item, self._rater = ratings.item[named.row], ratings.rater[named.row]
@@ -52,7 +56,9 @@ class AnswerModel(LabelModel):
     def refit(self, rows: Ints, predicted: Floats, information: float) -> None:
         if not self.is_literal:
             self._recovered[rows] = reweighted(predicted + 1e-30, self.likelihood(rows))
-            self._joint = np.log(self.raters.fit(self._recovered).likelihood() + 1e-6)
+            self._joint = np.log(
+                self.raters.fit(self._recovered).likelihood() + FLOOR / len(self.shares)
+            )
         super().refit(rows, predicted, information)
 
     def _refit_trust(

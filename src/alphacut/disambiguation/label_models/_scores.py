@@ -91,9 +91,8 @@ class Scores:
         def loss(scaled: Floats) -> tuple[float, Floats]:
             value, slopes = self.loss(scaled * units, predicted, weights)
             shift = scaled * units - usual
-            return value + precision @ shift**2 / 2, (
-                slopes + precision * shift
-            ) * units
+            pull = precision * shift
+            return value + float(pull @ shift) / 2, (slopes + pull) * units
 
         bounds = np.tile([-np.inf, np.inf], (len(units), 1))
         bounds[: len(self._dense) - 1, 0] = 0

@@ -17,8 +17,7 @@ from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Smoother, make_
 
 _FOLDS = 3
 _DIRECTIONS = 32
-_DRAFT_RANK = 250
-_RANK = 500
+_FEWEST, _RANK = 100, 500
 _WIDTH = 0.5
 _RIDGE = 0.3
 # The share of the targets' mass that must move before directions are learned again.
@@ -82,8 +81,9 @@ class LearnedKernel(Member):
             (targets - shares) * is_seen[:, None] / (shares + 0.1 / len(shares)) ** 0.5
         )
         smoother, core = self._guide, self._core
+        most = min(_RANK, max(len(core) // 3, _FEWEST))
         # The draft is never kept, so it may hold rows.
-        for rank, keep_rows in [(_DRAFT_RANK, True), (_RANK, core.keep_rows)]:
+        for rank, keep_rows in [(most // 2, True), (most, core.keep_rows)]:
             geometry = self._steepest(smoother.fit(seen))
             smoother = make_basis(
                 self._features, geometry, rank, core.seed, keep_rows=keep_rows
