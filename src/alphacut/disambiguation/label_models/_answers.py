@@ -12,6 +12,7 @@ from alphacut.disambiguation.label_models._scores import Scores
 from alphacut.engines._prior_constraint import reweighted
 from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.raters import DawidSkene, RaterModel
+from alphacut.raters._accuracy import Judged
 from alphacut.raters._answers import class_shares, split_answers
 
 # For the log shares of the vote; the log likelihood by Dawid and Skene, and by
@@ -21,7 +22,8 @@ PRECISION = np.array([1.0, 4.0, 10.0, 4.0])
 # Taken literally, the vote still leaves this much to all classes together.
 VOTE_SMOOTHING = 0.1
 # Copycats make a model rule classes out altogether, and nothing could then correct it.
-FLOOR = 0.04
+FLOOR, COPYCAT_FLOOR = 1e-5, 0.04
+_FLAWLESS = 0.98
 _MOST_COLUMNS = 24
 
 
@@ -38,10 +40,10 @@ class AnswerModel(LabelModel):
         self._ratings, self.raters = ratings, RaterModel(ratings, sample_weight=weights)
         alone = DawidSkene(class_prior=class_prior).fit(ratings)
         self._correlation = alone.error_correlation_ * alone.shares_errors_
+        may_copy = _may_copy(ratings, alone)
+        self._floor = (COPYCAT_FLOOR if may_copy else FLOOR) / labels.shape[1]
         self._log_prior = np.log(alone.class_prior_)
-        self._alone = (
-            np.log(alone.label_proba_ + FLOOR / labels.shape[1]) - self._log_prior
-        )
+        self._alone = np.log(alone.label_proba_ + self._floor) - self._log_prior
         self._vote = np.log(self.raters.votes() + VOTE_SMOOTHING / labels.shape[1])
         named = class_shares(split_answers(ratings)[0])[ratings.answer].tocoo()
         self._item, self._rater = ratings.item[named.row], ratings.rater[named.row]
@@ -57,7 +59,7 @@ class AnswerModel(LabelModel):
         if not self.is_literal:
             self._recovered[rows] = reweighted(predicted + 1e-30, self.likelihood(rows))
             self._joint = np.log(
-                self.raters.fit(self._recovered).likelihood() + FLOOR / len(self.shares)
+                self.raters.fit(self._recovered).likelihood() + self._floor
             )
         super().refit(rows, predicted, information)
 
@@ -122,3 +124,13 @@ class AnswerModel(LabelModel):
             known = np.column_stack([known[:, usual], np.ones(len(known))])
             left[heard, column] = given - known @ np.linalg.lstsq(known, given)[0]
         return left, is_heard
+
+
+def _may_copy(ratings: Ratings, alone: DawidSkene) -> bool:
+    """Tell if raters are dependent, or if several seem flawless, as copies do."""
+    judged, chance = Judged(ratings, alone.label_proba_), np.sum(alone.class_prior_**2)
+    is_flawless = judged.accuracy - chance > _FLAWLESS * (1 - chance)
+    is_dependent = alone.shares_errors_ and alone.model_ == "vote"
+    return bool(
+        is_dependent or np.sum(is_flawless & (judged.votes > len(ratings) / 2)) > 1
+    )
