@@ -1,28 +1,19 @@
-"""AutoClassifier's accuracy: real imprecise labels, and contaminated UCI sets."""
+"""AutoClassifier's accuracy on real candidate sets, and on a real crowd."""
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import recall_score
-from sklearn.model_selection import KFold, train_test_split
+from sklearn.model_selection import KFold
 
-from alphacut import AutoClassifier, FuzzyLabels, Ratings, RRLClassifier, datasets
+from alphacut import AutoClassifier, FuzzyLabels, Ratings
 from benchmarks._common import (
     load_crowd,
     load_partial,
-    load_uci,
     make_parser,
     print_table,
     set_names,
 )
 
 COVERAGES = (0.7, 0.9, 0.95)
-SETTINGS = [
-    ("precise", 0),
-    *[("random", epsilon) for epsilon in (0.1, 0.25, 0.5, 0.7, 0.9)],
-    *[("neighbours", k) for k in (3, 5, 7)],
-    ("sets", 0.5),
-]
 
 
 def measure(model, y_train, X_test, y_test):
@@ -60,7 +51,7 @@ def partial_sets(args):
         for ordered in (False, True) if name == "FG-NET" else (False,):
             labels = FuzzyLabels(candidates.astype(float), ordered=ordered)
             runs = [
-                cross_validated(X, labels, y, seed, keep_rows=not args.without_rows)
+                cross_validated(X, labels, y, seed, keep_rows=args.keep_rows)
                 for seed in range(args.seeds)
             ]
             rows.append(summary(name + ", ordered" * ordered, runs))
@@ -82,13 +73,18 @@ def music(args):
         answers["label"],
         items=gold["item"][is_train],
     )
-    runs, removed = [], []
-    for seed in range(args.seeds):
-        model = AutoClassifier(random_state=seed, keep_rows=not args.without_rows)
-        model.fit(X[is_train], ratings)
-        runs.append(measure(model, y[is_train], X[~is_train], y[~is_train]))
-        removed.append(settle(model, X[is_train], ratings, y[is_train], seed))
-    print_table([summary("music_genre", runs)])
+    rows, removed = [], []
+    for prior in (None, "uniform"):
+        runs = []
+        for seed in range(args.seeds):
+            model = AutoClassifier(
+                class_prior=prior, keep_rows=args.keep_rows, random_state=seed
+            ).fit(X[is_train], ratings)
+            runs.append(measure(model, y[is_train], X[~is_train], y[~is_train]))
+            if prior is None:
+                removed.append(settle(model, X[is_train], ratings, y[is_train], seed))
+        rows.append(summary(f"music_genre, prior {prior}", runs))
+    print_table(rows)
     print_table([pd.DataFrame(removed).mean().to_dict()])
 
 
@@ -113,78 +109,12 @@ def settle(model, X, ratings, y, seed):
     return figures
 
 
-def contaminated(X, y, scheme, level):
-    if scheme == "precise":
-        return FuzzyLabels.from_labels(y)
-    if scheme == "neighbours":
-        return datasets.neighbor_contamination(X, y, level)
-    if scheme == "random":
-        return datasets.random_contamination(y, level, random_state=0)
-    return datasets.random_candidates(y, level, random_state=0)
-
-
-def uci(args):
-    rows = []
-    for name in set_names(args.data, "uci", args.sets):
-        X, y = load_uci(args.data, name)
-        X, X_test, y, y_test = train_test_split(
-            X,
-            y,
-            train_size=min(args.rows, int(0.7 * len(y))),
-            random_state=0,
-            stratify=y,
-        )
-        X_test, y_test, forests = X_test[:2000], y_test[:2000], {}
-        for scheme, level in SETTINGS:
-            labels = contaminated(X, y, scheme, level)
-            ties = 1e-9 * np.random.default_rng(1).random(labels.shape)
-            top = labels.classes[(labels.degrees + ties).argmax(axis=1)]
-            if top.tobytes() not in forests:
-                forest = RandomForestClassifier(random_state=0)
-                forests[top.tobytes()] = forest.fit(X, top)
-            for method, model in {
-                "Auto": AutoClassifier(random_state=0).fit(X, labels),
-                "RRL": RRLClassifier(random_state=0).fit(X, labels),
-                "top label": forests[top.tobytes()],
-            }.items():
-                predicted = model.predict(X_test)
-                score = recall_score(
-                    y_test, predicted, labels=np.unique(y_test), average="macro"
-                )
-                rows.append((f"{scheme} {level or ''}".strip(), name, method, score))
-    scores = pd.DataFrame(rows, columns=["labels", "data", "method", "score"])
-    scores = scores.pivot_table("score", ["labels", "data"], "method", sort=False)
-    scores["Auto leads on"] = scores["Auto"] >= scores.max(axis=1)
-    by_setting = scores.groupby("labels", sort=False)
-    table = by_setting.mean().assign(
-        **{"Auto leads on": by_setting["Auto leads on"].sum()}
-    )
-    print_table(table.reset_index())
-
-
-def switch(args):
-    """Compare the last size with exact kernels and the first with landmarks."""
-    rows = []
-    for name in set_names(args.data, "uci", args.sets):
-        X, y = load_uci(args.data, name)
-        if len(y) < 5000:
-            continue
-        order = np.random.default_rng(0).permutation(len(y))[:8000]
-        X, y = X[order], y[order]
-        rows.append({"data": name})
-        for n_rows in (3000, 3001):
-            model = AutoClassifier(random_state=0).fit(X[:n_rows], y[:n_rows])
-            rows[-1][f"{n_rows:,} rows"] = model.score(X[3001:], y[3001:])
-    print_table([*rows, {"data": "mean", **pd.DataFrame(rows).iloc[:, 1:].mean()}], 4)
-
-
-PARTS = {"partial": partial_sets, "music": music, "uci": uci, "switch": switch}
+PARTS = {"partial": partial_sets, "music": music}
 
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--seeds", type=int, default=3, help="repeats on real labels")
-    parser.add_argument("--rows", type=int, default=1000, help="most UCI training rows")
-    parser.add_argument("--without-rows", action="store_true", help="keep_rows=False")
+    parser.add_argument("--keep-rows", action="store_true")
     arguments = parser.parse_args()
     PARTS[arguments.part](arguments)

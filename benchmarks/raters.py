@@ -1,4 +1,4 @@
-"""Rater models against crowd-kit and cleanlab, and the coverage of the intervals."""
+"""Rater models against crowd-kit's time, and the coverage of the intervals."""
 
 import subprocess
 import sys
@@ -9,10 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from alphacut import AutoClassifier, DawidSkene, Ratings
 from alphacut.datasets import make_confusions, make_grading_study, simulate_raters
@@ -50,30 +46,21 @@ STUDIES = {
 PEER = """
 import sys, time
 import numpy as np, pandas as pd
-folder, method = sys.argv[1:]
+from crowdkit.aggregation import DawidSkene
+folder = sys.argv[1]
 answers = pd.read_csv(f"{folder}/answers.csv")
-if method == "crowd-kit":
-    from crowdkit.aggregation import DawidSkene
-    answers = answers.rename(columns={"item": "task", "rater": "worker"})
-    start = time.perf_counter()
-    labels = DawidSkene().fit_predict(answers).sort_index()
-else:
-    from cleanlab.multiannotator import get_label_quality_multiannotator as assess
-    wide = answers.pivot(index="item", columns="rater", values="label")
-    start = time.perf_counter()
-    found = assess(wide, np.load(f"{folder}/proba.npy"), verbose=False)
-    labels = found["label_quality"]["consensus_label"]
+answers = answers.rename(columns={"item": "task", "rater": "worker"})
+start = time.perf_counter()
+labels = DawidSkene().fit_predict(answers).sort_index()
 np.savez(f"{folder}/out.npz", labels=labels, seconds=time.perf_counter() - start)
 """
 
 
-def run_peer(python, method, answers, proba=None):
-    """Return a peer's seconds and its labels, in the order of the items."""
+def run_crowd_kit(python, answers):
+    """Return its seconds and its labels, in the order of the items."""
     with tempfile.TemporaryDirectory() as folder:
         answers.to_csv(Path(folder, "answers.csv"), index=False)
-        if proba is not None:
-            np.save(Path(folder, "proba.npy"), proba)
-        subprocess.run([python, "-W", "ignore", "-c", PEER, folder, method], check=True)
+        subprocess.run([python, "-W", "ignore", "-c", PEER, folder], check=True)
         with np.load(Path(folder, "out.npz")) as result:
             return float(result["seconds"]), result["labels"]
 
@@ -87,31 +74,6 @@ def sets_with_gold(arguments):
         answers, features, gold = load_crowd(arguments.data, name)
         if answers is not None and gold is not None:
             yield name, answers, features, gold
-
-
-def accuracy(arguments):
-    rows = []
-    for name, answers, features, gold in sets_with_gold(arguments):
-        ratings = to_ratings(answers)
-        votes = ratings.to_fuzzy().degrees
-        # cleanlab needs predictions; without features they are the vote shares.
-        proba, found = votes / votes.sum(axis=1, keepdims=True), {}
-        if features is not None:
-            X = features.set_index("item").loc[ratings.items].to_numpy()
-            model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
-            proba = cross_val_predict(model, X, votes.argmax(1), method="predict_proba")
-        found["majority vote"] = votes.argmax(axis=1)
-        for peer in ("crowd-kit", "cleanlab") if arguments.peer else ():
-            found[peer] = run_peer(arguments.peer, peer, answers, proba)[1]
-        found["one-coin"] = DawidSkene("one-coin").fit_predict(ratings)
-        found["DawidSkene"] = DawidSkene().fit_predict(ratings)
-        if features is not None:
-            auto = AutoClassifier(random_state=0).fit(X, ratings)
-            found["AutoClassifier"] = auto.label_proba_.argmax(axis=1)
-        truth = gold.set_index("item")["label"][ratings.items].to_numpy()
-        scores = {method: f"{np.mean(y == truth):.4f}" for method, y in found.items()}
-        rows.append({"data": name, "items": len(truth), **scores})
-    print_table(pd.DataFrame(rows).fillna(""))
 
 
 def shared_mistakes(arguments):
@@ -158,7 +120,7 @@ def speed(arguments):
         row |= {"from_long s": reading, "fit s": fit}
         row["accuracy"] = f"{np.mean(labels == truth):.4f}"
         if arguments.peer:
-            theirs, labels = run_peer(arguments.peer, "crowd-kit", answers)
+            theirs, labels = run_crowd_kit(arguments.peer, answers)
             row["crowd-kit s"] = theirs
             row["crowd-kit accuracy"] = f"{np.mean(labels == truth):.4f}"
             row |= {
@@ -271,11 +233,11 @@ def with_features(arguments):
 
 
 def main():
-    steps = accuracy, shared_mistakes, speed, scale, coverage, with_features
+    steps = shared_mistakes, speed, scale, coverage, with_features
     parts = {part.__name__: part for part in steps}
     parser = make_parser(__doc__)
     parser.add_argument("--part", choices=parts, help="only this part")
-    parser.add_argument("--peer", help="a Python with crowd-kit and cleanlab")
+    parser.add_argument("--peer", help="a Python with crowd-kit")
     parser.add_argument("--repeats", type=int, default=400, help="studies to simulate")
     arguments = parser.parse_args()
     for name in [arguments.part] if arguments.part else parts:

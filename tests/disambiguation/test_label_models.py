@@ -63,6 +63,16 @@ def test_lopsided_predictions_do_not_move_the_shares():
     assert rounds.targets.mean(axis=0)[1] > 0.22
 
 
+def test_flips_are_found_from_predictions_that_have_learned_them():
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=2000)
+    model = model_of(np.eye(4)[(y + (rng.random(2000) < 0.2)) % 4])
+    predicted = 0.8 * np.eye(4)[y] + 0.2 * np.eye(4)[(y + 1) % 4]
+    for _ in range(3):
+        model.refit(np.arange(2000), predicted, 1.0)
+    assert model.transition[np.arange(4), [1, 2, 3, 0]].min() > 0.4
+
+
 def test_stacking_finds_the_member_and_the_noise_behind_the_labels():
     rng = np.random.default_rng(0)
     outputs = useful, _ = rng.normal(size=(2, 8000, 4))

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 from alphacut import AutoClassifier, DawidSkene, FuzzyLabels, Ratings
-from alphacut.datasets import random_candidates, simulate_imprecision, simulate_raters
+from alphacut.datasets import simulate_imprecision, simulate_raters
 from alphacut.raters import rater_table
 
 

@@ -88,6 +88,7 @@ def disambiguate(
     table = Sample(inputs, model.weights, groups, keep_rows, seed, n_jobs)
     rows = table.draw(min(_CORE_ROWS, _CORE_CELLS // len(given.classes)))
     core = table[rows]
+    model.focus(rows)
     if inputs.encoded is not None:
         view = DenseView.fit(core.inputs.encoded)
         core, table = core.viewed(view), table.viewed(view)
@@ -121,7 +122,7 @@ def _run(
     """Reweight the core. Return the members, the rounds, and the echo's correction."""
     own = [each for each in estimators if not isinstance(each, str)]
     members: list[Member] = [EstimatorMember(core, each) for each in own]
-    some = core.draw(Pilot.size(*model.reading(rows).shape))
+    some = core.draw(Pilot.size(len(rows), len(model.shares)))
     sample = core[some]
     if core.inputs.view is None:
         outputs = [member.held_out(model.reading(rows), True) for member in members]
@@ -143,10 +144,12 @@ def _run(
     if model.is_literal or core.inputs.view is None:
         return members, rounds, 1.0
     kernels = [m.smoother for m in members if isinstance(m, KernelMember)]
-    trial = (
-        (rounds, kernels, core) if kernels else (pilot.rounds, pilot.smoothers, sample)
-    )
-    echo = _confirmation.measure_echo(*trial[:2], trial[2].folds(_confirmation.FOLDS))
+    if not kernels:
+        # The user's members are too slow to run again, so the pilot stands in.
+        fold = sample.folds(_confirmation.FOLDS)
+        echo = _confirmation.measure_echo(pilot.rounds, pilot.smoothers, fold)
+        return members, rounds, echo.inverse_temperature
+    echo = _confirmation.measure_echo(rounds, kernels, core.folds(_confirmation.FOLDS))
     if echo.is_chamber:
         model.take_literally()
         rounds = run_rounds(_confirmation.DEPENDENT, blurred_only=True)
@@ -161,6 +164,7 @@ def _finish(
     outputs = [member.held_out(rounds.targets, False) for member in members]
     models = [member.fit(rounds.targets) for member in members]
     early = Ensemble(inputs.view, list(models), rounds.stacker)
+    rounds.label_model.focus(np.arange(len(table)))
     is_outside = np.ones(len(table), bool)
     is_outside[rows] = False
     targets = np.zeros(rounds.label_model.labels.shape)

@@ -17,7 +17,9 @@ HeldOut = Callable[[Floats, bool], Sequence[Floats]]
 _ROUNDS = 9
 _ROUNDS_TO_RELEARN = 3
 _STILL = 0.005
+# Less noise than this overturns too few labels to be worth presuming or checking.
 SOME_NOISE = 0.05
+# The mean probability that labels leave to all but their likeliest class.
 MUCH_CHOICE = 0.2
 # A dozen parameters need no more rows than this, nor more cells.
 _FITTED_ROWS = 10_000
@@ -103,18 +105,14 @@ class Rounds:
             self.iterate(held_out, _ROUNDS, 0, outputs)
             model.limit_noise(max(model.noise, SOME_NOISE))
             return
-        rows = self.rows[self.fitted]
-        check = NoiseCheck.of(
-            self.stacker, [o[self.fitted] for o in outputs], model, rows
-        )
+        rows, first = self.rows[self.fitted], [each[self.fitted] for each in outputs]
+        check = NoiseCheck.of(self.stacker, first, model, rows)
         # Rounds gain from choosing among candidates, and noise would take the credit.
         if not check.shown and model.choice(rows) > MUCH_CHOICE:
             model.limit_noise(0)
         self.iterate(held_out, _ROUNDS, _ROUNDS_TO_RELEARN, outputs)
-        found = model.noise
-        model.limit_noise(
-            check.most_noise(self.stacker, self.predicted[self.fitted], found)
-        )
+        found, predicted = model.noise, self.predicted[self.fitted]
+        model.limit_noise(check.most_noise(self.stacker, predicted, found))
         if found > model.noise + SOME_NOISE:
             self.reweight(self.predicted)
             self.stacker = self._even(len(outputs))
@@ -148,10 +146,8 @@ class Rounds:
         """Reweight by the members' held-out outputs; return how far targets moved."""
         model, last = self.label_model, self.targets
         self.stacker, model.noise = self.restack(self.stacker, outputs, steps)
-        predicted = self.stacker.proba(outputs)
-        model.refit(
-            self.rows[self.fitted], predicted[self.fitted], self.stacker.information
-        )
+        predicted, some = self.stacker.proba(outputs), self.fitted
+        model.refit(self.rows[some], predicted[some], self.stacker.information)
         self.reweight(predicted)
         return float(np.abs(self.targets - last).sum() / 2 / len(last))
 
@@ -160,10 +156,8 @@ class Rounds:
         self.predicted, self._factors = predicted, np.ones(len(self.prior))
         rows, some = self.rows[self.fitted], predicted[self.fitted]
         if self.stated is not None:
-            weights = self.weights[self.fitted]
-            self._factors = prior_factors(
-                self.recover(rows, some), self.stated, weights
-            )
+            recovered, weights = self.recover(rows, some), self.weights[self.fitted]
+            self._factors = prior_factors(recovered, self.stated, weights)
         elif not self.label_model.is_literal:
             self.label_model.hold_shares(rows, some)
         self.targets = self.recover(self.rows, predicted)

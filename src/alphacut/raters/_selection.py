@@ -45,9 +45,8 @@ def select_model(
     n_classes = len(ratings.classes)
     share = MOST_CELLS / max(len(ratings.item) * n_classes, 1)
     if share < 1:
-        rated = np.random.default_rng(0).permutation(
-            np.flatnonzero(ratings.is_labelled)
-        )
+        rated = np.flatnonzero(ratings.is_labelled)
+        rated = np.random.default_rng(0).permutation(rated)
         ratings = ratings[np.sort(rated[: max(int(share * len(rated)), 1000)])]
 
     is_graded = ratings.ordered and n_classes > 2

@@ -58,9 +58,8 @@ class AnswerModel(LabelModel):
     def refit(self, rows: Ints, predicted: Floats, information: float) -> None:
         if not self.is_literal:
             self._recovered[rows] = reweighted(predicted + 1e-30, self.likelihood(rows))
-            self._joint = np.log(
-                self.raters.fit(self._recovered).likelihood() + self._floor
-            )
+            likelihood = self.raters.fit(self._recovered).likelihood()
+            self._joint = np.log(likelihood + self._floor)
         super().refit(rows, predicted, information)
 
     def _refit_trust(
@@ -69,9 +68,8 @@ class AnswerModel(LabelModel):
         """Also fit how far raters' weights spread, by MacKay's update."""
         super()._refit_trust(scores, described, weights, firmness)
         raters = len(USUAL) + np.flatnonzero(self._is_open)
-        information = scores.vote_information(self._trust, described, weights)[
-            self._is_open
-        ]
+        information = scores.vote_information(self._trust, described, weights)
+        information = information[self._is_open]
         measured = information / (information + self._precision[raters])
         spread = np.sum(self._trust[raters] ** 2)
         self._precision[raters] = (measured.sum() + 1) / (spread + 1)
@@ -115,9 +113,8 @@ class AnswerModel(LabelModel):
             # A rule is heard on every item, also when it abstains.
             heard = is_heard[:, column]
             heard[slice(None) if self.raters.is_rule[who] else row[rater == who]] = True
-            given = np.bincount(row[pair == each], share[pair == each], len(rows))[
-                heard
-            ]
+            is_each = pair == each
+            given = np.bincount(row[is_each], share[is_each], len(rows))[heard]
             # Only the likeliest confusions, or so many would explain anything.
             known = predicted[heard]
             usual = np.argsort(-(given @ known))[:_MOST_COLUMNS]
@@ -130,7 +127,6 @@ def _may_copy(ratings: Ratings, alone: DawidSkene) -> bool:
     """Tell if raters are dependent, or if several seem flawless, as copies do."""
     judged, chance = Judged(ratings, alone.label_proba_), np.sum(alone.class_prior_**2)
     is_flawless = judged.accuracy - chance > _FLAWLESS * (1 - chance)
+    is_flawless &= judged.votes > len(ratings) / 2
     is_dependent = alone.shares_errors_ and alone.model_ == "vote"
-    return bool(
-        is_dependent or np.sum(is_flawless & (judged.votes > len(ratings) / 2)) > 1
-    )
+    return bool(is_dependent or is_flawless.sum() > 1)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.disambiguation.label_models._scores import Scores
@@ -20,6 +21,7 @@ TRANSITION_PRIOR = 50.0
 SHARPENING = 3
 # Features that tell less than this of the labels would move the reading by chance.
 TELLING_NATS = 10.0
+_BLOCK_CELLS = 2**20
 # A class counts as found if the labels bear out this share of its predictions.
 FOUND = 0.5
 
@@ -70,6 +72,7 @@ class LabelModel(ABC):
         self._usual, self._precision = usual, precision
         self._factors: Floats = np.ones(len(self._even))
         self.is_literal = False
+        self._reading, self._focus = np.empty(labels.shape), np.arange(len(labels))
         self._read(start)
 
     @abstractmethod
@@ -85,6 +88,12 @@ class LabelModel(ABC):
     def independence(self, rows: Ints, predicted: Floats) -> float:
         """Return the power that these predictions deserve beside the labels."""
         return 1.0
+
+    def focus(self, rows: Ints) -> None:
+        """Keep only these rows' readings up to date, until others are asked for."""
+        if len(rows) != len(self._focus):
+            self._focus = rows
+            self._read(self._trust)
 
     def reading(self, rows: Rows) -> Floats:
         """Return P(the class described | label), as rows × classes."""
@@ -154,11 +163,12 @@ class LabelModel(ABC):
         self._read(scores.fitted(self._trust, *prior, described, weights))
 
     def _read(self, trust: Floats) -> None:
-        self._trust = trust
-        self._reading = np.ascontiguousarray(self._scores(slice(None)).reading(trust).T)
+        self._trust, rows = trust, self._focus
+        for block in gen_batches(len(rows), 1 + _BLOCK_CELLS // len(self._even)):
+            self._reading[rows[block]] = self._scores(rows[block]).reading(trust).T
         settled = np.flatnonzero(self.labels.settled >= 0)
         self._reading[settled] = self.labels.degrees[settled]
-        counts = self.weights @ self._reading + 1 / len(self._even)
+        counts = self.weights[rows] @ self._reading[rows] + 1 / len(self._even)
         self.shares = counts / counts.sum()
 
     def _described(self, predicted: Floats, noise: float) -> Floats:
