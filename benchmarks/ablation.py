@@ -38,7 +38,7 @@ SWITCHES = {
     "echo's temperature": {"_confirmation.FOLDS": 10**6},
     "echo chamber": {"_confirmation.ECHO_CHAMBER": 99},
     "features as a correlated rater": {
-        "label_models._answers.AnswerModel.independence": lambda *_: 1.0
+        "label_models._answers.AnswerModel.concede": lambda *_: 1.0
     },
     "cautious sets": {"_loop.CAUTION": 1},
 }

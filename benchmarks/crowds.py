@@ -20,7 +20,7 @@ from benchmarks._common import load_crowd, make_parser, print_table, set_names
 from benchmarks._plain import textbook_dawid_skene, top_class
 from benchmarks.breadth import HALVES, make_case
 
-# These played no part in choosing the defaults.
+# These played no part in choosing the defaults of DawidSkene.
 UNSEEN = [
     "crowd/colonoscopy",
     "images/cifar10n",

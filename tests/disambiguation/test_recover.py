@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 
-from alphacut import DawidSkene, FuzzyLabels, InputError, recover_labels
+from alphacut import DawidSkene, FuzzyLabels, InputError, Ratings, recover_labels
 from alphacut.datasets import random_candidates, simulate_raters
 
 PETS = np.array(["cat", "dog", "fox"])
@@ -86,3 +86,15 @@ def test_only_in_sample_probabilities_are_called_out():
             recover_labels(labels, seen)
         with warnings.catch_warnings(action="error"):
             recover_labels(labels, POSTERIOR)
+
+
+def test_vague_probabilities_do_not_merge_neighbouring_grades():
+    rng = np.random.default_rng(0)
+    y = rng.integers(5, size=800)
+    look = y + rng.normal(0, 0.35, 800)
+    answers = (look[:, None] + rng.normal(0, 0.35, (800, 6))).round().clip(0, 4)
+    seen = look + rng.normal(0, 0.9, 800)
+    proba = softmax(-((seen[:, None] - np.arange(5)) ** 2) / 2, axis=1)
+    ratings = Ratings(answers.astype(int))
+    found, alone = recover_labels(ratings, proba), DawidSkene().fit(ratings)
+    assert np.mean(found.labels == y) > np.mean(alone.labels_ == y) - 0.01

@@ -30,7 +30,7 @@ def excess_confidence(proba, y):
 
 @pytest.mark.parametrize(
     ("kind", "model"),
-    [("one answer", "vote"), ("weak raters", "one-coin"), ("biased raters", "full")],
+    [("one answer", "vote"), ("one expert", "one-coin"), ("biased raters", "full")],
 )
 def test_the_simplest_model_that_fits_is_chosen_and_is_calibrated(kind, model):
     y = draw_truth(3000, [0.6, 0.25, 0.15])

@@ -19,7 +19,7 @@ def calibrated(rounds: Rounds, outputs: Sequence[Floats], echo: float) -> Stacke
     """
     some = rounds.fitted
     predicted, weights = rounds.predicted[some], rounds.weights[some]
-    deserved = rounds.label_model.independence(rounds.rows[some], predicted)
+    deserved = rounds.label_model.concede(rounds.rows[some], predicted)
     rounds.independence = min(rounds.independence, deserved)
     power = _against_recovered(rounds) if rounds.independence < 1 else 1.0
     # The echo's correction is toward the class prior, or rare classes would gain.

@@ -15,7 +15,10 @@ from alphacut.disambiguation._pilot import Pilot
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation.label_models import spread
 from alphacut.engines._blas import threads_for
+from alphacut.engines._prior_constraint import reweighted
 from alphacut.labels import as_labels, check_class_prior
+
+_POWERS = (1.0, 0.5, 0.25)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ def recover_labels(y: Any, proba: Any, *, class_prior: Any = None) -> RecoveredL
     rows = np.flatnonzero(model.weights)
     warn_if_in_sample(outputs[rows], model.labels.degrees[rows], model.reading(rows))
     with threads_for(0):
+        outputs = _tempered(outputs, Rounds(model, rows, 1, stated))
         some = spread(rows, Pilot.size(*given.shape))
         pilot = Pilot.run(outputs[some].astype(np.float32), None, model, some, stated)
         labelled = [outputs[rows]]
@@ -96,3 +100,13 @@ def recover_labels(y: Any, proba: Any, *, class_prior: Any = None) -> RecoveredL
         rounds.reweight(predicted[rows])
         recovered = rounds.recover(slice(None), predicted)
     return RecoveredLabels(given.classes, recovered, predicted, doubt(recovered, given))
+
+
+def _tempered(proba: Floats, rounds: Rounds) -> Floats:
+    """Flatten an overconfident model's probabilities, whose tails stacking ignores."""
+
+    def information(power: float) -> float:
+        flatter = reweighted(proba[rounds.rows] ** power, 1.0)
+        return rounds.restack(rounds.stacker, [flatter], 20)[0].information
+
+    return reweighted(proba ** max(_POWERS, key=information), 1.0)

@@ -23,7 +23,7 @@ PRECISION = np.array([1.0, 4.0, 10.0, 4.0])
 VOTE_SMOOTHING = 0.1
 # Copycats make a model rule classes out altogether, and nothing could then correct it.
 FLOOR, COPYCAT_FLOOR = 1e-5, 0.04
-_FLAWLESS = 0.98
+_FLAWLESS = 0.92
 _MOST_COLUMNS = 24
 
 
@@ -40,7 +40,8 @@ class AnswerModel(LabelModel):
         self._ratings, self.raters = ratings, RaterModel(ratings, sample_weight=weights)
         alone = DawidSkene(class_prior=class_prior).fit(ratings)
         self._correlation = alone.error_correlation_ * alone.shares_errors_
-        may_copy = _may_copy(ratings, alone)
+        self._has_copies = _has_copies(ratings, alone)
+        may_copy = self._has_copies or (alone.shares_errors_ and alone.model_ == "vote")
         self._floor = (COPYCAT_FLOOR if may_copy else FLOOR) / labels.shape[1]
         self._log_prior = np.log(alone.class_prior_)
         self._alone = np.log(alone.label_proba_ + self._floor) - self._log_prior
@@ -74,10 +75,17 @@ class AnswerModel(LabelModel):
         spread = np.sum(self._trust[raters] ** 2)
         self._precision[raters] = (measured.sum() + 1) / (spread + 1)
 
-    def independence(self, rows: Ints, predicted: Floats) -> float:
-        """Count vague features as one more rater who shares the others' errors."""
-        if entr(predicted).sum() < entr(self.reading(rows)).sum():
+    def concede(self, rows: Ints, predicted: Floats) -> float:
+        """Count vague features as one more rater who shares the others' errors.
+
+        The reading will have bent toward those errors, so it goes back to the answers.
+        Copies are the exception, since they mislead the answers even more.
+        """
+        is_vague = entr(predicted).sum() > entr(self.reading(rows)).sum()
+        if self.is_literal or not (self._correlation and is_vague):
             return 1.0
+        if not self._has_copies:
+            self._read(self._usual)
         return 1 / (1 + self._correlation * self.raters.n_raters_per_item[rows].mean())
 
     def _scores(self, rows: Rows) -> Scores:
@@ -123,10 +131,8 @@ class AnswerModel(LabelModel):
         return left, is_heard
 
 
-def _may_copy(ratings: Ratings, alone: DawidSkene) -> bool:
-    """Tell if raters are dependent, or if several seem flawless, as copies do."""
+def _has_copies(ratings: Ratings, alone: DawidSkene) -> bool:
+    """Tell whether several busy raters seem nearly flawless, as copies do."""
     judged, chance = Judged(ratings, alone.label_proba_), np.sum(alone.class_prior_**2)
     is_flawless = judged.accuracy - chance > _FLAWLESS * (1 - chance)
-    is_flawless &= judged.votes > len(ratings) / 2
-    is_dependent = alone.shares_errors_ and alone.model_ == "vote"
-    return bool(is_dependent or is_flawless.sum() > 1)
+    return bool(np.sum(is_flawless & (judged.votes > len(ratings) / 2)) > 1)

@@ -85,8 +85,8 @@ class LabelModel(ABC):
     ) -> tuple[Floats, Bools] | None:
         """Return what the class leaves unexplained of the labels, and which is seen."""
 
-    def independence(self, rows: Ints, predicted: Floats) -> float:
-        """Return the power that these predictions deserve beside the labels."""
+    def concede(self, rows: Ints, predicted: Floats) -> float:
+        """Give up what the last predictions cannot support; return their due power."""
         return 1.0
 
     def focus(self, rows: Ints) -> None:
