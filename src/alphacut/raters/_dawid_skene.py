@@ -48,6 +48,8 @@ class DawidSkene(BaseEstimator):
     labels_ : ndarray of shape (n_items,)
         Each item's likeliest class.
     label_proba_ : ndarray of shape (n_items, n_classes)
+    independent_proba_ : ndarray of shape (n_items, n_classes)
+        The same if raters erred independently, without the discount of "auto".
     confusion_ : ndarray of shape (n_raters, n_classes, n_classes)
         P(answer | true class): rater, true class, answer. Built when it is read; see
         `rater_confusion` for one rater.
@@ -118,6 +120,7 @@ class DawidSkene(BaseEstimator):
         )
         self.label_proba_[~ratings.is_labelled] = self.class_prior_
         self.labels_ = ratings.classes[self.label_proba_.argmax(axis=1)]
+        self.independent_proba_ = fitted.proba
         self.rater_model_, self.n_iter_ = fitted.raters, fitted.n_iter
         self.model_, self.error_correlation_ = chosen.model, chosen.correlation
         self.shares_errors_ = chosen.anchor > 0

@@ -1,5 +1,6 @@
 """What can be said about each rater."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +106,7 @@ def rater_table(
         A row per rater. `answers` is their number. `accuracy` is the expected share
         that are right (a set is right if it holds the true class), between `low` and
         `high`; the interval includes the uncertainty of the recovered labels, and
-        reaches as much further as `DawidSkene`'s would move the estimate.
+        reaches as much further as independent raters' would move the estimate.
         `known` marks an accuracy that was given. `confusions` lists up to three
         (true, answer, share). Ordered ratings add `lean`, the mean number of grades
         by which the answers lie above the recovered label. Estimates are NaN for a
@@ -123,11 +124,9 @@ def rater_table(
     a as b (50%)
     """
     check_ratings(ratings)
-    proba = np.require(
-        DawidSkene().fit(ratings).label_proba_ if label_proba is None else label_proba,
-        np.float64,
-        ["C", "W"],
-    )
+    alone = cache(lambda: DawidSkene().fit(ratings))
+    given = alone().label_proba_ if label_proba is None else label_proba
+    proba = np.require(given, np.float64, ["C", "W"])
     if proba.shape != ratings.shape:
         raise InputError(
             f"label_proba has shape {proba.shape}; the ratings have {ratings.shape}."
@@ -142,15 +141,18 @@ def rater_table(
     )
     n_checked = np.bincount(checked % answers.n_raters, minlength=answers.n_raters)
     has_enough = n_checked >= FEWEST_CHECKED
-    variance = accuracy_variance(answers, group, has_enough & ~is_known)
-    low, high = _interval(answers, variance, n_checked, level)
     is_open = (proba < 1).all(axis=1, keepdims=True)
-    if label_proba is not None and has_enough.any() and is_open.any():
-        # The variance takes the model behind the labels as right. How far the answers
-        # alone would move an estimate shows how far it may not be.
-        other = np.where(is_open, DawidSkene().fit(ratings).label_proba_, proba)
-        moved = Judged(ratings, other).accuracy - answers.accuracy
-        low, high = np.clip([low + moved.clip(max=0), high + moved.clip(min=0)], 0, 1)
+    others, modelled = answers, answers
+    if has_enough.any() and is_open.any():
+        others = Judged(ratings, np.where(is_open, alone().independent_proba_, proba))
+        # The variance would take the discount for answers that say little.
+        modelled = others if np.array_equal(proba, alone().label_proba_) else answers
+    variance = accuracy_variance(modelled, group, has_enough & ~is_known)
+    low, high = _interval(answers, variance, n_checked, level)
+    # The variance takes the model behind the labels as right. How far independent
+    # answers alone would move an estimate shows how far it may not be.
+    moved = others.accuracy - answers.accuracy
+    low, high = np.clip([low + moved.clip(max=0), high + moved.clip(min=0)], 0, 1)
     is_estimable = has_enough & (high - low <= WIDEST_INTERVAL)
 
     table = pd.DataFrame(
