@@ -1,6 +1,7 @@
 """AutoClassifier's time and memory, beside scikit-learn's default forest."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 
@@ -70,10 +71,23 @@ def large(args):
     print_table([{**row, "peak, MB": peak_megabytes(), "accuracy": accuracy}])
 
 
+def wide(args):
+    """Fit 20,000 rows of 200,000 columns, of which 443,000 cells are filled."""
+    rng = np.random.default_rng(0)
+    y, rows = rng.integers(3, size=20_000), rng.integers(20_000, size=443_000)
+    columns = (199_998 * rng.random(len(rows)) ** 3).astype(int)
+    telling = columns // 3 * 3 + y[rows]
+    columns = np.where(rng.random(len(rows)) < 0.15, telling, columns)
+    X = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (20_000, 200_000))
+    elapsed = seconds(AutoClassifier(random_state=0), X, y)
+    print_table([{"s": elapsed, "peak, MB": peak_megabytes()}])
+
+
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--rows", type=int, help="time so many generated rows instead")
     parser.add_argument("--forest", type=int, help="with --rows: a forest of this size")
+    parser.add_argument("--wide", action="store_true", help="a sparse table instead")
     arguments = parser.parse_args()
     warm_up()
-    (large if arguments.rows else small)(arguments)
+    (wide if arguments.wide else large if arguments.rows else small)(arguments)

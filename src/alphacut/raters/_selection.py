@@ -11,8 +11,9 @@ from alphacut.raters._estimation import Estimate
 from alphacut.raters._habits import LIKING_PRIOR
 from alphacut.raters._held_out import HeldOutAnswers
 
-# Models are compared on items with about this many answers x classes between them.
-MOST_CELLS = 150_000
+# Models are compared on items with about this many answers x classes between them,
+# or more if raters would have too few answers to differ by.
+MOST_CELLS, ANSWERS_A_RATER = 150_000, 20
 # Where errors correlate, the likelihood rewards taking a shared error for the truth.
 # The vote's share of the labels that judge the raters grows with the correlation.
 ANCHOR_PER_CORRELATION, MOST_ANCHOR = 5.0, 0.4
@@ -43,7 +44,8 @@ def select_model(
     if not np.isnan(ratings.known_accuracy).any():
         return Selection("one-coin")
     n_classes = len(ratings.classes)
-    share = MOST_CELLS / max(len(ratings.item) * n_classes, 1)
+    wanted = max(MOST_CELLS / n_classes, ANSWERS_A_RATER * len(ratings.raters))
+    share = wanted / max(len(ratings.item), 1)
     if share < 1:
         rated = np.flatnonzero(ratings.is_labelled)
         rated = np.random.default_rng(0).permutation(rated)

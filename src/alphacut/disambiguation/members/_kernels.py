@@ -13,7 +13,7 @@ _EXACT_ROWS = 3000
 _DEMANDING_EXACT_ROWS = 6000
 _FEW_LANDMARKS = 1000
 _MANY_LANDMARKS = 2500
-_KERNEL_CELLS = 120_000_000
+_KERNEL_CELLS = 75_000_000
 
 
 @dataclass(frozen=True)
@@ -75,5 +75,5 @@ def _rank(n_rows: int, is_demanding: bool, keep_rows: bool) -> int:
     if not is_demanding:
         return min(_FEW_LANDMARKS, max(n_rows // 2, 200))
     # More would cost more than the exact kernel does.
-    affordable = min(max(n_rows // 2, 1300), _KERNEL_CELLS // n_rows)
+    affordable = min(max(n_rows // 3, 1300), _KERNEL_CELLS // n_rows)
     return min(_MANY_LANDMARKS, affordable)
