@@ -72,7 +72,8 @@ class LabelModel(ABC):
         self._usual, self._precision = usual, precision
         self._factors: Floats = np.ones(len(self._even))
         self.is_literal = False
-        self._reading, self._focus = np.empty(labels.shape), np.arange(len(labels))
+        self._reading = np.empty(labels.shape)
+        self._focus: Ints = np.arange(len(labels))
         self._read(start)
 
     @abstractmethod
