@@ -50,7 +50,9 @@ def test_class_names_weights_and_threshold_come_back(names, tmp_path):
 def test_it_holds_no_ids_or_rater_names(tmp_path):
     frame = X.assign(id=[f"patient-{row}" for row in range(40)])
     ratings = Ratings(pd.DataFrame({"first-rater": Y, "second-rater": Y}, frame["id"]))
-    alphacut.save(alphacut.AutoClassifier().fit(frame, ratings), tmp_path / "model")
+    alphacut.save(
+        alphacut.AutoClassifier(random_state=0).fit(frame, ratings), tmp_path / "model"
+    )
     content = b"".join(members_of(tmp_path / "model").values())
     assert b"coat" in content
     assert b"patient-" not in content
