@@ -61,8 +61,9 @@ def outputs(model, X):
     [small(name) for name in names("classify", "regress")],
     expected_failed_checks=lambda model: model._failed_checks,
 )
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+def test_scikit_learn_checks(estimator, check, seeded_numpy):
+    with seeded_numpy():
+        check(estimator)
 
 
 @pytest.fixture(scope="module", params=_KINDS.values())
@@ -115,13 +116,28 @@ def test_bad_input_names_its_cause(fitted):
         clone(model).fit(X.assign(size=X["size"].mask(X.index == 3, np.inf)), y)
 
 
+def test_extreme_values_are_refused_by_cell_or_give_a_sound_model(fitted, tmp_path):
+    model, X, y, _ = fitted
+    huge = X.assign(size=X["size"].mask(X.index == 3, 1.7e308))
+    for use in (lambda: clone(model).fit(huge, y), lambda: model.predict(huge)):
+        with pytest.raises(InputError, match=r"Row 3, column 'size'.*limit"):
+            use()
+    with pytest.raises(InputError, match=r"Row 1: sample_weight is 1e\+300"):
+        clone(model).fit(X, y, np.resize([1e-300, 1e300, 1], 90))
+    large = X.assign(size=X["size"].mask(X.index == 3, 1e38))
+    weights = np.resize([1e-300, 1e19, 1], 90)
+    alphacut.save(clone(model).fit(large, y, weights), tmp_path / "model")
+    assert np.isfinite(outputs(alphacut.load(tmp_path / "model"), large)).all()
+
+
 @pytest.mark.parametrize("name", names("classify"))
 def test_classifiers_take_ratings_and_keep_absent_classes(name):
     X, _, truth = table(name)
     classes = ["dog", "yak", "cat", "007"]
     ratings = Ratings(np.column_stack([truth, truth, truth[::-1]]), classes=classes)
     model = small(name).fit(X, ratings)
-    assert model.classes_.tolist() == classes
+    assert model.classes_.tolist() == sorted(classes)
+    assert model.class_order_.tolist() == classes
     assert_allclose(model.predict_proba(X).sum(axis=1), 1, atol=1e-6)
     assert np.mean(model.predict(X) == truth) > 0.9
 

@@ -5,8 +5,15 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import numba
-from numba.core import event
+try:
+    import numba
+    from numba.core import event
+except Exception as error:
+    # Any other error would pass for a missing name of ours, or for a damaged file.
+    raise ImportError(
+        f"Numba does not load: {type(error).__name__}: {error}. Install it again, in "
+        "a version that supports this NumPy."
+    ) from error
 
 Kernel = Callable[..., Any]
 

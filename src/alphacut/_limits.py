@@ -7,6 +7,9 @@ MAX_CELL_LENGTH = 1_000_000
 MAX_LABEL_CELLS = 1_000_000_000
 MAX_DENSE_CELLS = 1_000_000_000
 MAX_MODEL_BYTES = 16 * 2**30
+# Squares of such numbers, weighted and summed, stay far from overflowing.
+MAX_MAGNITUDE = 1e50
+MAX_WEIGHT = 1e20
 
 
 def check_size(method: str, size: float, limit: float, unit: str, instead: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from alphacut._errors import InputError, RowError
+from alphacut._limits import MAX_WEIGHT
 from alphacut._typing import Floats
 
 
@@ -24,6 +25,13 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats:
         row = int(invalid.argmax())
         raise RowError(
             row, f"sample_weight is {weights[row]}; use a number, 0 or more."
+        )
+    row = int(weights.argmax()) if n_rows else 0
+    if weights.any() and not 1 / MAX_WEIGHT <= weights[row] <= MAX_WEIGHT:
+        raise RowError(
+            row,
+            f"sample_weight is {weights[row]:g}, and the largest must lie between "
+            f"{1 / MAX_WEIGHT:g} and {MAX_WEIGHT:g}. Divide the weights by their mean.",
         )
     if not weights.any():
         raise InputError(

@@ -108,7 +108,10 @@ def test_a_pattern_mixed_into_many_features_is_found(keep_rows):
     X = hidden @ np.linalg.qr(rng.normal(size=(30, 30)))[0]
     model = fit(X[:800], y[:800], keep_rows=keep_rows)
     accuracy = model.score(X[800:], y[800:])
-    assert accuracy > SVC().fit(X[:800], y[:800]).score(X[800:], y[800:]) + 0.1
+    assert (
+        accuracy
+        > SVC(random_state=0).fit(X[:800], y[:800]).score(X[800:], y[800:]) + 0.1
+    )
     # A row whose label had shaped the directions would look better than a new one.
     assert np.mean(model.feature_proba_.argmax(axis=1) == y[:800]) < accuracy + 0.03
 

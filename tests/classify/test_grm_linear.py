@@ -55,8 +55,16 @@ def test_log_loss_is_logistic_regression(load, C):
 @pytest.mark.parametrize(
     ("load", "svm"),
     [
-        (load_breast_cancer, LinearSVC(loss="hinge", tol=1e-6, max_iter=10**5)),
-        (load_iris, LinearSVC(multi_class="crammer_singer", tol=1e-6, max_iter=10**5)),
+        (
+            load_breast_cancer,
+            LinearSVC(random_state=0, loss="hinge", tol=1e-6, max_iter=10**5),
+        ),
+        (
+            load_iris,
+            LinearSVC(
+                random_state=0, multi_class="crammer_singer", tol=1e-6, max_iter=10**5
+            ),
+        ),
     ],
 )
 def test_hinge_reaches_the_optimum_of_an_svm(load, svm):
@@ -72,7 +80,9 @@ def test_hinge_reaches_the_optimum_among_many_classes():
     X, y = make_blobs(240, 8, centers=60, cluster_std=3, random_state=0)
     X = scale(X)
     ours = GRMLinearClassifier("hinge").fit(X, y)
-    svm = LinearSVC(multi_class="crammer_singer", tol=1e-3, max_iter=10**5).fit(X, y)
+    svm = LinearSVC(
+        multi_class="crammer_singer", tol=1e-3, max_iter=10**5, random_state=0
+    ).fit(X, y)
     assert reached(ours, X, y, "hinge") < 1.002 * reached(svm, X, y, "hinge")
 
 

@@ -77,7 +77,7 @@ def test_stopping_early_and_overflow_are_reported():
     with pytest.warns(ConvergenceWarning, match="n_epochs"):
         GRMMLPClassifier(n_epochs=1, random_state=0).fit(X, y)
     with pytest.raises(InputError, match="learning_rate"):
-        GRMMLPClassifier(learning_rate=1e30, weight_decay=0).fit(X, y)
+        GRMMLPClassifier(learning_rate=1e30, weight_decay=0, random_state=0).fit(X, y)
 
 
 def test_a_network_too_large_is_refused():

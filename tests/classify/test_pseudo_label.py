@@ -44,24 +44,34 @@ def test_wraps_any_classifier_even_one_that_memorises(estimator):
 
 def test_precise_labels_give_logistic_regression():
     features, y = load_iris(return_X_y=True)
-    ours = PseudoLabelClassifier().fit(features, y).predict_proba(features)
-    theirs = LogisticRegression().fit(scale(features), y).predict_proba(scale(features))
+    ours = (
+        PseudoLabelClassifier(random_state=0).fit(features, y).predict_proba(features)
+    )
+    theirs = (
+        LogisticRegression(random_state=0)
+        .fit(scale(features), y)
+        .predict_proba(scale(features))
+    )
     assert_allclose(ours, theirs, atol=0.01)
 
 
 def test_one_class_among_the_pseudo_labels(tmp_path):
     y = FuzzyLabels.from_labels(["b", "b", None], classes=["a", "b"])
-    alphacut.save(PseudoLabelClassifier().fit(X[:3], y), tmp_path / "model")
+    alphacut.save(
+        PseudoLabelClassifier(random_state=0).fit(X[:3], y), tmp_path / "model"
+    )
     assert alphacut.load(tmp_path / "model").predict_proba(X[:1]).tolist() == [[0, 1]]
 
 
 def test_bad_input(tmp_path):
-    wrapped = PseudoLabelClassifier(KNeighborsClassifier())
+    wrapped = PseudoLabelClassifier(KNeighborsClassifier(), random_state=0)
     with pytest.raises(InputError, match="takes no sample_weight"):
         wrapped.fit(X, PAIRS, sample_weight=1.0 + TRUTH)
     with pytest.raises(InputError, match=r"joblib\.dump"):
         alphacut.save(wrapped.fit(X, TRUTH), tmp_path / "model")
     with pytest.raises(InputError, match="classifier"):
-        PseudoLabelClassifier(LinearRegression()).fit(X, PAIRS)
+        PseudoLabelClassifier(LinearRegression(), random_state=0).fit(X, PAIRS)
     with pytest.raises(InputError, match="one Boolean"):
-        PseudoLabelClassifier(criterion=lambda p, _: p > 0.5).fit(X, PAIRS)
+        PseudoLabelClassifier(criterion=lambda p, _: p > 0.5, random_state=0).fit(
+            X, PAIRS
+        )

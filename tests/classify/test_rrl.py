@@ -91,7 +91,8 @@ def test_groups_keep_a_patients_rows_out_of_the_bag_together(estimator):
     patient = np.arange(100).repeat(5)
     X, y = rng.normal(size=(100, 4))[patient], rng.integers(2, size=100)[patient]
     model = rrl(estimator=estimator, oob_score=True)
-    assert model.fit(X, y).oob_score_ > 0.95
+    assert model.fit(X, y, groups=np.arange(500)).oob_score_ > 0.95
+    assert model.fit(X, y).oob_score_ < 0.65
     assert model.fit(X, y, groups=[f"p{n}" for n in patient]).oob_score_ < 0.65
 
 

@@ -27,7 +27,7 @@ def test_precise_labels_give_the_ordinary_svm(kernel, tmp_path):
     # A steeper sigmoid is far from positive definite, and has several local optima.
     options = {"kernel": kernel, "gamma": 0.2 if kernel == "sigmoid" else "scale"}
     save(FuzzySVC(**options).fit(X, y), tmp_path / "model")
-    expected = SVC(**options).fit(X, y).decision_function(X)
+    expected = SVC(**options, random_state=0).fit(X, y).decision_function(X)
     assert load(tmp_path / "model").decision_function(X) == pytest.approx(
         expected, abs=0.03
     )
@@ -35,8 +35,8 @@ def test_precise_labels_give_the_ordinary_svm(kernel, tmp_path):
 
 def test_owsvm_is_one_reweighted_fit():
     X, y, _ = two_clouds(flipped=0.2)
-    weights = 1 / (1 + np.abs(SVC().fit(X, y).decision_function(X)))
-    expected = SVC().fit(X, y, weights).decision_function(X)
+    weights = 1 / (1 + np.abs(SVC(random_state=0).fit(X, y).decision_function(X)))
+    expected = SVC(random_state=0).fit(X, y, weights).decision_function(X)
     assert FuzzySVC("owsvm").fit(X, y).decision_function(X) == pytest.approx(
         expected, abs=0.01
     )
@@ -49,7 +49,7 @@ def test_rsvm_is_the_svm_of_the_rows_that_it_keeps():
     )
     kept = (2 * y - 1) * decisions >= -0.5
     assert 20 < np.sum(~kept) < 70
-    expected = SVC(gamma=0.5).fit(X[kept], y[kept]).decision_function(X)
+    expected = SVC(gamma=0.5, random_state=0).fit(X[kept], y[kept]).decision_function(X)
     assert decisions == pytest.approx(expected, abs=0.01)
 
 

@@ -101,7 +101,9 @@ def test_groups_keep_a_patients_rows_from_flattering_the_score(method):
         said = run(f"fit leak.csv --label y {option} patient --method {method} -o m")
         return float(said.stdout.split(": ")[1].split()[0])
 
-    assert score("--drop") > 0.85
+    assert score("--group none --drop") > 0.85
+    assert score("--drop") < 0.7
+    assert score("--keep") < 0.7
     assert score("--group") < 0.7
 
 
@@ -263,7 +265,7 @@ def test_a_cluster_gives_what_this_machine_does():
         ("absent.csv --label pet", "absent.csv"),
         ("empty.csv --label pet", "empty"),
         ("bad.csv --label pet", "line 3, column 'pet'.*1.5"),
-        ("bare.csv --label pet", "no feature columns"),
+        ("bare.csv --label pet", "no column to learn from"),
     ],
 )
 def test_bad_input_exits_2_and_leaves_the_output_alone(arguments, cause):

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import alphacut
+from alphacut import InputError
 from alphacut.cli._app import app
 from alphacut.io import _csv
 
@@ -71,13 +72,6 @@ def test_a_late_error_has_its_line_and_keeps_the_old_output(
     assert "line 62, column 'kg': 'heavy'" in result.stderr
 
 
-def test_another_date_order_proved_late_is_an_error(model, monkeypatch):
-    monkeypatch.setattr(_csv, "_block_size", lambda width: 50)
-    text = "kg,seen,site\n" + "1.5,01/02/2024,7\n" * 9 + "1.5,01/31/2024,7\n"
-    assert "--dates month-first" in predict(model[0], text).stderr
-    assert len(frame_of(predict(model[0], text, "--dates", "month-first"))) == 10
-
-
 def test_a_missing_column_and_the_model_as_output(model):
     assert "no column 'kg'" in predict(model[0], "seen,site\n2024-01-01,7\n").stderr
     assert predict(model[0], TEXT, "-o", str(model[0])).exit_code == 2
@@ -114,3 +108,85 @@ def test_a_disk_that_fills_mid_stream_keeps_the_old_output(
     assert re.search(f"{name}: .*File too large", result.stderr)
     assert output.read_text() == "old"
     assert set(tmp_path.iterdir()) == {table, output}
+
+
+def trained(tmp_path, cells, delimiter=";"):
+    """Save a model whose probabilities tell how a cell of `x` was read."""
+    rows = (f"{cell}{delimiter}{'ab'[n % 2]}" for n, cell in enumerate(cells * 4))
+    text = "\n".join([f"x{delimiter}y", *rows])
+    table = alphacut.read_table(io.StringIO(text), label="y")
+    fitted = alphacut.GRMLinearClassifier().fit(table.features, table.labels)
+    alphacut.save(fitted, tmp_path / "model")
+    return tmp_path / "model", fitted
+
+
+COMMAS, POINTS = ["1,20", "4,75"], ["1.2", "4.75"]
+DAY_FIRST = ["31/01/2024", "15/06/2024"]
+
+
+@pytest.mark.parametrize("block", [40, 2**22])
+@pytest.mark.parametrize(
+    ("training", "delimiter", "cells", "meant"),
+    [
+        (COMMAS, ",", ["1.250"] * 30, 1.25),
+        (COMMAS, ",", ["1.250"] * 30 + ["1.5"], 1.25),
+        (COMMAS, "\t", ["1.250"] * 30 + ["1,5"], 1250),
+        (COMMAS, ";", ["1,250"], 1.25),
+        (COMMAS, ";", ["1.250"] * 30, None),
+        (COMMAS, ",", ['"1,250"'], None),
+        (COMMAS, "\t", ["1.5"] + ["1.250"] * 30 + ["2,5"], None),
+        (["1,20", "4.000,75"], "\t", ["1.250"], None),
+        (POINTS, "\t", ["1,250"] * 30, None),
+        (POINTS, ";", ["1,250"] * 30 + ["2,5"], 1.25),
+        (["1.2", "4,000.75"], "\t", ["1,250"], 1250),
+        (DAY_FIRST, ",", ["03/02/2024"] * 30, pd.Timestamp("2024-02-03")),
+        (
+            DAY_FIRST,
+            ",",
+            ["03/02/2024"] * 30 + ["01/31/2024"],
+            pd.Timestamp("2024-03-02"),
+        ),
+        (DAY_FIRST, ",", ["31/01/2024"] * 30 + ["01/31/2024"], None),
+    ],
+)
+def test_a_file_is_read_by_its_own_conventions_wherever_blocks_end(
+    tmp_path, monkeypatch, block, training, delimiter, cells, meant
+):
+    path, fitted = trained(tmp_path, training)
+    monkeypatch.setattr(_csv, "_block_size", lambda width: block)
+    rows = [f"r{n}{delimiter}{cell}" for n, cell in enumerate(cells)]
+    result = predict(path, "\n".join([f"id{delimiter}x", *rows]))
+    if meant is None:
+        assert result.exit_code == 2
+        assert re.search(r"line \d+, column 'x'.*--(decimal|dates)", result.stderr)
+        return
+    expected = fitted.predict_proba(pd.DataFrame({"x": [meant]}))[0, 0]
+    assert frame_of(result)["p_a"][0] == pytest.approx(expected, abs=1e-6)
+    assert fitted.predict_proba(pd.DataFrame({"x": cells}))[0, 0] == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize("block", [40, 2**22])
+@pytest.mark.parametrize(
+    ("cells", "is_refused"),
+    [
+        (["N", "S"], True),
+        (["N"] * 30, True),
+        (["north"] + ["N", "S"] * 20, True),
+        (["east"], False),
+        (["east"] * 30 + ["north"] * 30, False),
+        (["NA", "?", "null"] * 10, False),
+    ],
+)
+def test_a_column_of_unseen_categories(tmp_path, monkeypatch, block, cells, is_refused):
+    path, fitted = trained(tmp_path, ["north", "south"])
+    monkeypatch.setattr(_csv, "_block_size", lambda width: block)
+    text = "\n".join(["id,x", *(f"r{n},{cell}" for n, cell in enumerate(cells))])
+    result = predict(path, text)
+    assert result.exit_code == 2 * is_refused
+    if is_refused:
+        assert "training saw only 'north', 'south'" in result.stderr
+        with pytest.raises(InputError, match="training saw only"):
+            fitted.predict(pd.DataFrame({"x": cells}))
+        assert predict(path, text, "--missing", "x=N,x=S").exit_code == 0

@@ -338,8 +338,8 @@ def test_predict_serves_any_model(client):
     frame = dd.from_pandas(table, 3)
     for model in [
         rrl().fit(X, table["fur"]),
-        LogisticRegression().fit(X, is_cat),
-        alphacut.RRLRegressor(5).fit(X, table["size"]),
+        LogisticRegression(random_state=0).fit(X, is_cat),
+        alphacut.RRLRegressor(5, random_state=0).fit(X, table["size"]),
         alphacut.KNeighborsRanker().fit(X, orders),
     ]:
         lazy = predict(model, frame)

@@ -46,10 +46,13 @@ def test_a_row_votes_for_itself_among_identical_rows():
 
 def test_classes_and_their_order_are_kept():
     truth = FuzzyLabels.from_labels(["low"], ["low", "high"], ordered=True)
-    labels = random_candidates(truth)
+    labels = random_candidates(truth, random_state=0)
     assert labels.ordered
     assert labels.classes.tolist() == ["low", "high"]
-    assert random_contamination(["b"], classes=["b", "a"]).degrees[0, 0] == 1
+    assert (
+        random_contamination(["b"], classes=["b", "a"], random_state=0).degrees[0, 0]
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_graders_miss_nearly_and_lean_their_way():
 
 
 def test_names_that_look_like_notation_stay_names():
-    ratings = simulate_raters(["a|b", "not c", "c"], [1.0])
+    ratings = simulate_raters(["a|b", "not c", "c"], [1.0], random_state=0)
     assert ratings.classes[ratings.to_fuzzy().degrees.argmax(1)].tolist() == [
         "a|b",
         "not c",
@@ -77,4 +77,4 @@ def test_the_grading_study_is_as_described():
 )
 def test_bad_input_names_its_cause(options, message):
     with pytest.raises(InputError, match=message):
-        simulate_raters(Y, **options)
+        simulate_raters(Y, **options, random_state=0)

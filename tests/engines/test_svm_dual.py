@@ -21,7 +21,7 @@ def draw_costs(X, rng):
 
 def libsvm(X, costs, name):
     kept = costs.ravel() > 0
-    model = SVC(kernel=name, gamma=0.2, coef0=1, degree=2, tol=1e-4)
+    model = SVC(kernel=name, gamma=0.2, coef0=1, degree=2, tol=1e-4, random_state=0)
     signs = np.repeat([1, -1], len(X))
     model.fit(np.vstack([X, X])[kept], signs[kept], costs.ravel()[kept])
     return model.decision_function(X)

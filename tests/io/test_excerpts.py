@@ -57,7 +57,13 @@ def in_pieces(path, **given):
         *(reader.read(p, encoder.transform) for p in pieces), strict=True
     )
     groups = pd.concat([reader.groups(piece) for piece in pieces])
-    return np.vstack(features), np.vstack(labels), groups, part, sample
+    return (
+        np.vstack(features),
+        np.vstack([part.degrees for part in labels]),
+        groups,
+        part,
+        sample,
+    )
 
 
 @pytest.mark.parametrize(

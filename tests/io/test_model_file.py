@@ -39,7 +39,9 @@ def as_npy(array):
 
 @pytest.mark.parametrize("names", [["007", "1E5"], [-1, 7], [False, True], [1.0, 2.0]])
 def test_class_names_weights_and_threshold_come_back(names, tmp_path):
-    model = RRLClassifier(5, class_weight={names[0]: 2.0}).fit(X, names * 20)
+    model = RRLClassifier(5, class_weight={names[0]: 2.0}, random_state=0).fit(
+        X, names * 20
+    )
     alphacut.save(model.set_threshold(names[0], 0.2), tmp_path / "model")
     loaded = alphacut.load(tmp_path / "model")
     assert repr(loaded.classes_) == repr(model.classes_)
@@ -62,7 +64,12 @@ def test_it_holds_no_ids_or_rater_names(tmp_path):
 def test_a_users_estimator_is_refused_and_the_old_file_kept(path):
     before = path.read_bytes()
     with pytest.raises(InputError, match="joblib"):
-        alphacut.save(RRLClassifier(2, DecisionTreeClassifier()).fit(X, Y), path)
+        alphacut.save(
+            RRLClassifier(
+                2, DecisionTreeClassifier(random_state=0), random_state=0
+            ).fit(X, Y),
+            path,
+        )
     assert path.read_bytes() == before
     assert [entry.name for entry in path.parent.iterdir()] == ["model"]
 

@@ -30,8 +30,9 @@ def with_candidates(truth, rng):
 
 
 @parametrize_with_checks([RoughSetSelector(n_restarts=1, random_state=0)])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+def test_scikit_learn_checks(estimator, check, seeded_numpy):
+    with seeded_numpy():
+        check(estimator)
 
 
 @pytest.mark.parametrize("search", SEARCHES)
@@ -98,7 +99,9 @@ def test_a_mixed_frame_keeps_whole_columns():
         }
     )
     y = X["colour"].fillna("none")
-    model = make_pipeline(RoughSetSelector(), FuzzyKNeighborsClassifier()).fit(X, y)
+    model = make_pipeline(
+        RoughSetSelector(random_state=0), FuzzyKNeighborsClassifier()
+    ).fit(X, y)
     pd.testing.assert_frame_equal(model[0].transform(X), X[["colour"]])
     assert model.score(X, y) == 1
 
@@ -106,14 +109,14 @@ def test_a_mixed_frame_keeps_whole_columns():
 def test_bad_input():
     X, y = np.random.default_rng(0).random((50, 40)), np.arange(50) % 2
     with pytest.raises(InputError, match=r"exhaustive.*40.*backward"):
-        RoughSetSelector("exhaustive").fit(X, y)
+        RoughSetSelector("exhaustive", random_state=0).fit(X, y)
     with pytest.raises(InputError, match="n_neighbors is 50"):
-        RoughSetSelector(n_neighbors=50).fit(X, y)
+        RoughSetSelector(n_neighbors=50, random_state=0).fit(X, y)
     with pytest.raises(InputError, match="labelled"):
-        RoughSetSelector().fit(X, FuzzyLabels(np.ones((50, 2))))
+        RoughSetSelector(random_state=0).fit(X, FuzzyLabels(np.ones((50, 2))))
 
 
 def test_sparse_features_too_large_to_make_dense_are_refused():
     X = sparse.eye_array(100_000, format="csr")
     with pytest.raises(InputError, match="cells of sparse features"):
-        RoughSetSelector().fit(X, np.arange(100_000) % 2)
+        RoughSetSelector(random_state=0).fit(X, np.arange(100_000) % 2)

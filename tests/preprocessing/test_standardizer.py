@@ -12,7 +12,7 @@ def test_equals_scikit_learn_with_weights_and_missing_values():
     X[rng.random(X.shape) < 0.2] = np.nan
     weights = rng.random(60)
     expected = StandardScaler().fit(X, sample_weight=weights).transform(X)
-    scaled = Standardizer().fit(X, weights).transform(X)
+    scaled = Standardizer().fit(X, sample_weight=weights).transform(X)
     assert_allclose(scaled, np.nan_to_num(expected), atol=1e-6)
 
 

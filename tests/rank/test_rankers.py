@@ -20,8 +20,8 @@ RANKERS = pytest.mark.parametrize(
     [
         KNeighborsRanker(),
         PairwiseRanker(30, random_state=0),
-        PairwiseRanker(estimator=LogisticRegression()),
-        PairwiseRanker(estimator=LinearSVC()),
+        PairwiseRanker(estimator=LogisticRegression(), random_state=0),
+        PairwiseRanker(estimator=LinearSVC(), random_state=0),
     ],
 )
 
@@ -106,13 +106,14 @@ def test_a_group_does_not_predict_itself():
     groups = np.repeat(np.arange(80), 3)
     X, y = rng.random((80, 2))[groups], rng.random((80, 3))[groups].argsort() + 1
     model = PairwiseRanker(30, random_state=0)
-    assert kendall_tau(y, model.fit(X, y).held_out_) > 0.8
+    assert kendall_tau(y, model.fit(X, y, groups=np.arange(240)).held_out_) > 0.8
+    assert kendall_tau(y, model.fit(X, y).held_out_) < 0.2
     assert kendall_tau(y, model.fit(X, y, groups=groups).held_out_) < 0.2
 
 
 def test_limits_of_a_users_own_estimator(tmp_path):
     X, seen, _ = problem(3)
-    model = PairwiseRanker(estimator=KNeighborsClassifier())
+    model = PairwiseRanker(estimator=KNeighborsClassifier(), random_state=0)
     with pytest.raises(InputError, match="takes no sample_weight"):
         model.fit(X, seen, np.ones(400))
     with pytest.raises(InputError, match="joblib"):
@@ -133,9 +134,11 @@ def test_sparse_features_give_the_dense_result(model, tmp_path):
 
 def test_a_refit_with_an_estimator_drops_the_forests_audit():
     X, seen, _ = problem(3)
-    model = PairwiseRanker(5).fit(X, seen)
+    model = PairwiseRanker(5, random_state=0).fit(X, seen)
     assert model.doubt_.shape == (400,)
-    model.set_params(estimator=LogisticRegression()).fit(X[:50], seen[:50])
+    model.set_params(estimator=LogisticRegression(random_state=0)).fit(
+        X[:50], seen[:50]
+    )
     assert not hasattr(model, "doubt_")
     with pytest.raises(InputError, match="pass a scikit-learn classifier"):
         model.set_params(estimator=StandardScaler()).fit(X, seen)

@@ -53,7 +53,9 @@ def test_one_coin_recovers_the_accuracies():
         draw_truth(4000, [0.25] * 4), [0.9, 0.7, 0.5], random_state=0
     )
     matrices = DawidSkene("one-coin").fit(ratings).confusion_
-    assert_allclose(matrices, make_confusions(4, [0.9, 0.7, 0.5]), atol=0.03)
+    assert_allclose(
+        matrices, make_confusions(4, [0.9, 0.7, 0.5], random_state=0), atol=0.03
+    )
 
 
 def test_beats_the_vote_on_a_sparse_crowd():
@@ -127,7 +129,7 @@ def test_one_rater_is_believed_even_on_a_class_seen_once(model, n_items):
 
 def test_a_rater_who_always_says_the_same_is_ignored():
     truth = draw_truth(300, [0.4, 0.3, 0.3])
-    matrices = make_confusions(3, [0.85] * 3)
+    matrices = make_confusions(3, [0.85] * 3, random_state=0)
     alone = simulate_raters(truth, matrices, random_state=0)
     table = alone.answers.argmax(axis=1)[alone.answer].reshape(-1, 3)
     joined = DawidSkene().fit(Ratings(np.column_stack([table, np.zeros(300, int)])))

@@ -44,7 +44,7 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
 
 
 def test_names_the_usual_confusion():
-    matrices = make_confusions(3, [0.9] * 4)
+    matrices = make_confusions(3, [0.9] * 4, random_state=0)
     matrices[3, 2] = [0.6, 0, 0.4]
     true, answer, share = rater_table(simulate(900, matrices)[0])["confusions"].iloc[3][
         0

@@ -76,7 +76,9 @@ def test_a_group_does_not_predict_itself():
     groups = np.repeat(np.arange(60), 3)
     X, y = rng.normal(size=(60, 5))[groups], rng.normal(size=60)[groups]
     model = AutoRegressor(random_state=0)
-    assert np.corrcoef(model.fit(X, y).held_out_, y)[0, 1] > 0.8
+    apart = model.fit(X, y, groups=np.arange(180))
+    assert np.corrcoef(apart.held_out_, y)[0, 1] > 0.8
+    assert np.corrcoef(model.fit(X, y).held_out_, y)[0, 1] < 0.4
     assert np.corrcoef(model.fit(X, y, groups=groups).held_out_, y)[0, 1] < 0.4
 
 

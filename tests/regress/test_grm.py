@@ -25,9 +25,11 @@ def assert_same_line(ours, theirs, tolerance):
     )
 
 
-def test_intervals_give_support_vector_regression():
+def test_intervals_give_support_vector_regression(seeded_numpy):
     ours = GRMRegressor("absolute", alpha=0).fit(X, Intervals(y - 0.7, y + 0.7))
-    assert_same_line(ours, SVR(kernel="linear", C=300, epsilon=0.7).fit(X, y), 5e-3)
+    with seeded_numpy():  # SVR takes no seed, and draws one.
+        theirs = SVR(kernel="linear", C=300, epsilon=0.7).fit(X, y)
+    assert_same_line(ours, theirs, 5e-3)
 
 
 def test_triangles_give_hubers_regression():

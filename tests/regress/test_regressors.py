@@ -80,7 +80,7 @@ def test_a_sparse_table_of_many_columns_is_learned_and_saved(name, tmp_path):
     X = sparse.hstack([filled, sparse.eye_array(500, 4000) * (np.arange(4000) < 30)])
     X = sparse.csr_array(X)
     y = Intervals(np.floor(truth).clip(max=14), np.where(truth > 14, np.inf, truth))
-    model = getattr(alphacut, name)().fit(X[:400], y[:400])
+    model = seeded(name).fit(X[:400], y[:400])
     predicted = model.predict(X[400:])
     assert np.sqrt(np.mean((predicted - truth[400:]) ** 2)) < 0.35 * truth.std()
     assert model.predict(X[400:].toarray()) == pytest.approx(predicted)
@@ -93,7 +93,7 @@ def test_a_sparse_table_of_many_columns_is_learned_and_saved(name, tmp_path):
 @pytest.mark.parametrize("name", ["AutoRegressor", "GRMRegressor", "RRLRegressor"])
 @pytest.mark.parametrize("X", [np.ones((4, 9)), sparse.csr_array((400, 4000))])
 def test_wide_constant_features_give_the_mean(name, X):
-    model = getattr(alphacut, name)().fit(X, np.resize([4.0, 6.0], X.shape[0]))
+    model = seeded(name).fit(X, np.resize([4.0, 6.0], X.shape[0]))
     assert model.predict(X[:1]) == pytest.approx(5, abs=0.3)
 
 
@@ -120,3 +120,8 @@ def test_a_nearly_empty_sparse_table_under_very_uneven_weights(seed):
     y = Intervals(np.where(rng.random(7) < 0.3, -np.inf, middle - 1), middle + 1)
     model = alphacut.GRMRegressor().fit(X, y, rng.choice([1e-8, 1, 1e6], 7))
     assert np.isfinite(model.predict(X)).all()
+
+
+def seeded(name):
+    model = getattr(alphacut, name)()
+    return model.set_params(**{k: 0 for k in model.get_params() if k == "random_state"})

@@ -23,7 +23,9 @@ def test_the_two_constants_have_their_exact_complexity():
 def test_complexity_grows_with_depth_up_to_the_range_of_the_loss():
     y = FuzzyLabels.from_labels(Y, noise=0.4)
     stump, full = (
-        rademacher_complexity(DecisionTreeClassifier(max_depth=d), X, y, random_state=0)
+        rademacher_complexity(
+            DecisionTreeClassifier(max_depth=d, random_state=0), X, y, random_state=0
+        )
         for d in (1, None)
     )
     assert 0 < stump.mean < full.mean == pytest.approx(0.3)
@@ -40,4 +42,4 @@ def test_blank_labels_flatter_models_unevenly_only_if_they_are_systematic():
 
 def test_faultless_models_have_no_ratio():
     with pytest.raises(InputError, match="makes an error"):
-        balanced_benefit([DecisionTreeClassifier().fit(X, Y)], X, Y, Y)
+        balanced_benefit([DecisionTreeClassifier(random_state=0).fit(X, Y)], X, Y, Y)

@@ -22,7 +22,10 @@ class FuzzyClassifier(ClassifierMixin, Learner):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels' classes, in the order of `predict_proba`'s columns.
+        The labels' classes, sorted as scikit-learn's metrics expect. The columns of
+        `predict_proba`, and of every fitted attribute, are in this order.
+    class_order_ : ndarray of shape (n_classes,)
+        The same classes in the labels' own order, such as grades from the lowest.
     unseen_classes_ : ndarray
         Classes that no labelled training row allowed.
     threshold_ : tuple or None
@@ -30,15 +33,17 @@ class FuzzyClassifier(ClassifierMixin, Learner):
     """
 
     classes_: Array
+    class_order_: Array
     unseen_classes_: Array
     threshold_: tuple[Any, float] | None
 
     def _fit_inputs(
         self, X: Any, y: Any, sample_weight: Any = None
     ) -> tuple[Any, FuzzyLabels, Floats]:
-        """Return checked features, labels, and weights that include `class_weight`."""
+        """Return features, labels over `classes_`, and weights with `class_weight`."""
         features = self._fit_features(X)
-        labels = as_fuzzy(y)
+        given = as_fuzzy(y)
+        labels = given._sorted()
         check_lengths(features, labels)
         weights = check_weights(sample_weight, len(labels))
         if len(labels.classes) < 2:
@@ -55,7 +60,8 @@ class FuzzyClassifier(ClassifierMixin, Learner):
         if (class_weight := getattr(self, "class_weight", None)) is not None:
             per_class = class_weights(class_weight, labels, weights)
             weights *= labels.to_probabilities() @ per_class
-        self.classes_ = labels.classes.copy()
+        self.classes_, self.class_order_ = labels.classes.copy(), given.classes.copy()
+        self._is_graded = given.ordered
         self.unseen_classes_ = labels.classes[counted @ labels.degrees == 0]
         self.threshold_ = None
         return features, labels, weights

@@ -9,10 +9,14 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from alphacut._errors import InputError, RowError
-from alphacut._limits import MAX_DENSE_CELLS, check_size
+from alphacut._errors import InputError
+from alphacut._frames import as_pandas
+from alphacut._limits import MAX_DENSE_CELLS, MAX_MAGNITUDE, check_size
 from alphacut._state import State, Stored
-from alphacut.preprocessing import TableEncoder
+from alphacut._typing import Ints
+from alphacut.metrics._bootstrap import group_codes
+from alphacut.preprocessing import TableEncoder, related_rows
+from alphacut.preprocessing._typed import check_range
 
 
 class Learner(BaseEstimator):
@@ -32,7 +36,7 @@ class Learner(BaseEstimator):
 
     def _fit_features(self, X: Any) -> Any:
         """Learn how to read the columns, and return them as a checked matrix."""
-        encoder = None
+        X, encoder = as_pandas(X), None
         if isinstance(X, pd.DataFrame):
             encoder = TableEncoder().fit(X)
         features = self._checked(X, encoder, reset=True)
@@ -44,9 +48,14 @@ class Learner(BaseEstimator):
         """Read new rows as `fit` read its own."""
         if not hasattr(self, "encoder_"):
             check_is_fitted(self, "encoder_")
+        X = as_pandas(X)
         if self.encoder_ is not None and not isinstance(X, pd.DataFrame):
             return self._checked(self._by_position(X), self.encoder_, reset=False)
         return self._checked(X, self.encoder_, reset=False)
+
+    def _groups(self, X: Any, groups: Any, n_rows: int) -> Ints | None:
+        """Number the stated groups, or else find the rows that belong together."""
+        return related_rows(X) if groups is None else group_codes(groups, n_rows)
 
     @property
     def _n_encoded(self) -> int:
@@ -94,11 +103,10 @@ class Learner(BaseEstimator):
                 "RRLClassifier, RRLRegressor or GRMLinearClassifier",
             )
             X = X.toarray()
-        if not sparse.issparse(X):
-            dtype = X.dtype if X.dtype in self._dtypes else self._dtypes[0]
-            X = np.ascontiguousarray(X, dtype=dtype)
-        _refuse_infinite(X)
-        return X
+        names = encoder and encoder.feature_names_
+        dtype = X.dtype if X.dtype in self._dtypes else self._dtypes[0]
+        check_range(X, names, min(MAX_MAGNITUDE, float(np.finfo(dtype).max)))
+        return X if sparse.issparse(X) else np.ascontiguousarray(X, dtype=dtype)
 
     def _export(self) -> State:
         """Return what prediction needs, under the model format's names."""
@@ -123,23 +131,3 @@ def check_lengths(features: Any, labels: Sized) -> None:
             f"X has {features.shape[0]:,} rows but y has {len(labels):,}; "
             "give one label a row."
         )
-
-
-def _refuse_infinite(X: Any) -> None:
-    infinite = np.isinf(X.data if sparse.issparse(X) else X)
-    if not infinite.any():
-        return
-    first = int(infinite.argmax())
-    if sparse.issparse(X):
-        row, column = (
-            int(np.searchsorted(X.indptr, first, "right")) - 1,
-            X.indices[first],
-        )
-    else:
-        row, column = divmod(first, X.shape[1])
-    raise RowError(
-        row,
-        f"the feature is infinite or too large for {X.dtype}; use a finite number, "
-        "or NaN if it is unknown.",
-        column,
-    )

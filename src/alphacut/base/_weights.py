@@ -25,8 +25,11 @@ def class_weights(class_weight: Any, labels: FuzzyLabels, weights: Floats) -> Fl
         per_class = np.array(
             [class_weight.get(name, 1) for name in classes], np.float64
         )
-        if not (((per_class >= 0) & np.isfinite(per_class)).all() and per_class.any()):
-            raise InputError(f"class_weight is {class_weight}; use positive numbers.")
+        if not (per_class.min() >= 0 and 1e-9 <= per_class.max() <= 1e9):
+            raise InputError(
+                f"class_weight is {class_weight}; use positive numbers, the largest "
+                "between 1e-9 and 1e9."
+            )
         return per_class
     if class_weight != "balanced":
         raise InputError(f"class_weight is {class_weight!r}; use 'balanced' or a dict.")

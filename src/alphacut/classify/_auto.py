@@ -14,9 +14,8 @@ from alphacut._weights import check_weights
 from alphacut.base import FuzzyClassifier
 from alphacut.base._learner import check_lengths
 from alphacut.base._weights import class_factors, read_factors, with_factors
-from alphacut.labels import Ratings, as_fuzzy
+from alphacut.labels import as_fuzzy, as_labels, reordered
 from alphacut.labels._names import class_positions
-from alphacut.metrics._bootstrap import group_codes
 
 
 class AutoClassifier(FuzzyClassifier):
@@ -140,24 +139,26 @@ class AutoClassifier(FuzzyClassifier):
         sample_weight : array-like of shape (n_samples,), optional
             A row of weight 0 teaches nothing, but its label is still recovered.
         groups : array-like of shape (n_samples,), optional
-            Rows of one group, such as a patient, are held out together.
+            Rows of one group, such as a patient, are held out together. By default
+            copies of a row are, and rows that share a repeating id.
         """
         features, labels, _ = self._fit_inputs(X, y, sample_weight)
         weights = check_weights(sample_weight, len(labels))
         found = disambiguation.disambiguate(
             self._inputs(X, features),
-            y if isinstance(y, Ratings) else labels,
+            as_labels(y),
             weights,
             estimators=disambiguation.check_estimators(self.estimators),
             class_prior=self.class_prior,
-            groups=None if groups is None else group_codes(groups, len(labels)),
+            groups=self._groups(X, groups, len(labels)),
             keep_rows=self.keep_rows,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
             n_jobs=self.n_jobs,
         )
         self.ensemble_, self.calibration_ = found.ensemble, found.calibration
-        self.label_proba_, self.feature_proba_ = found.label_proba, found.feature_proba
-        self.doubt_ = disambiguation.doubt(found.label_proba, labels)
+        self.label_proba_ = self._by_class(found.label_proba)
+        self.feature_proba_ = self._by_class(found.feature_proba)
+        self.doubt_ = disambiguation.doubt(self.label_proba_, labels)
         self.class_factors_ = class_factors(
             self.class_weight,
             self.classes_,
@@ -174,7 +175,11 @@ class AutoClassifier(FuzzyClassifier):
 
     def _plain_proba(self, X: Any) -> Floats:
         inputs = self._inputs(X)
-        return self.ensemble_.predict_proba(inputs, self.n_jobs)
+        return self._by_class(self.ensemble_.predict_proba(inputs, self.n_jobs))
+
+    def _by_class(self, proba: Floats) -> Floats:
+        """The ensemble keeps the labels' order, in which neighbours may be grades."""
+        return reordered(proba, self.class_order_, self.classes_)
 
     def predict_set(self, X: Any, coverage: float = 0.9, strict: bool = False) -> Bools:
         """Return sets of classes that hold the true one for a share of the rows.

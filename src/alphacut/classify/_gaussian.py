@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from alphacut._errors import check_choice
-from alphacut._limits import check_size
+from alphacut._limits import MAX_MAGNITUDE, check_size
 from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._state import State, Stored
@@ -86,7 +86,7 @@ class GaussianClassifier(FuzzyClassifier):
         unit = "features when there are as many rows"
         check_size(name, n_axes, _MOST_AXES, unit, instead)
         check_size(name, n_matrices * n_axes**2, _MOST_CELLS, "covariances", instead)
-        self._standardizer = Standardizer().fit(features, weights)
+        self._standardizer = Standardizer().fit(features, sample_weight=weights)
         # The shrinkage counts rows, so weights that are mere shares are scaled up.
         weights /= min(1, weights[weights > 0].mean())
         with threads_for(features.size * n_axes):
@@ -142,6 +142,9 @@ class GaussianClassifier(FuzzyClassifier):
         """Return each class's posterior probability."""
         features = self._features(X)
         points = self._standardizer.transform(features)
+        if not sparse.issparse(points):
+            # Farther out, the squared distances would overflow.
+            points = points.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
         return softmax(self._gaussians.log_joint(points))[0]
 
     @property

@@ -9,10 +9,11 @@ from alphacut._errors import check_choice
 from alphacut._parameters import check_count, check_positive
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.classify._scaled import ScaledClassifier, choose_loss
+from alphacut.classify._scaled import ScaledClassifier
 from alphacut.engines._blas import threads_for
 from alphacut.engines._linear import LinearModel, fit_linear
 from alphacut.labels import FuzzyLabels
+from alphacut.labels._names import class_positions, reordered
 from alphacut.losses._arrays import softmax
 from alphacut.losses._cut_weights import Aggregate, cut_weights, optimism
 
@@ -95,11 +96,14 @@ class GRMLinearClassifier(ScaledClassifier):
         check_positive("tol", self.tol, or_zero=True)
         check_count("max_iter", self.max_iter)
         features, labels, weights = self._fit_scaled(X, y, sample_weight)
-        loss = choose_loss(self.loss, labels)
+        loss = self._chosen_loss(self.loss, labels)
+        # The ordinal loss reads the columns as grades; two are alike either way round.
+        by_grade = loss == "ordinal" and len(self.classes_) > 2
+        order = self.class_order_ if by_grade else self.classes_
         with threads_for(features.size * len(self.classes_)):
             self.model_, self.n_iter_ = fit_linear(
                 features,
-                labels.degrees,
+                reordered(labels.degrees, self.classes_, order),
                 _held_back(weights, labels),
                 loss=loss,
                 aggregate=self.aggregate,
@@ -107,6 +111,9 @@ class GRMLinearClassifier(ScaledClassifier):
                 max_iter=self.max_iter,
                 tol=self.tol,
             )
+        if by_grade:
+            rows = class_positions(self.classes_, order)
+            self.model_ = LinearModel(self.coef_[rows], self.intercept_[rows])
         self.sharpness_ = 1.0
         if loss in ("hinge", "squared"):
             self.sharpness_ = _sharpness(self.model_.scores(features), labels, weights)

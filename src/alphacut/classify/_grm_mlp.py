@@ -9,9 +9,9 @@ from alphacut._parameters import check_positive
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._credal_teacher import CredalTeacher
 from alphacut.classify._neural import NeuralClassifier, Teacher
-from alphacut.classify._scaled import choose_loss
 from alphacut.engines._mlp import Network
 from alphacut.labels import FuzzyLabels
+from alphacut.labels._names import class_positions
 from alphacut.losses._arrays import softmax
 from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
 from alphacut.losses._precise import ordinal_loss
@@ -103,7 +103,9 @@ class GRMMLPClassifier(NeuralClassifier):
         check_choice("loss", self.loss, ["auto", "log", "ordinal", "credal"])
         optimism(self.aggregate)
         check_positive("noise", self.noise, or_zero=True)
-        teacher = _RiskTeacher(labels, choose_loss(self.loss, labels), self.aggregate)
+        grades = class_positions(self.class_order_, self.classes_)
+        loss = self._chosen_loss(self.loss, labels)
+        teacher = _RiskTeacher(labels, loss, self.aggregate, grades)
         if self.self_supervised:
             return CredalTeacher(teacher, labels, self.noise, rng)
         return teacher
@@ -112,8 +114,12 @@ class GRMMLPClassifier(NeuralClassifier):
 class _RiskTeacher:
     """Gives the targets t for which p - t is the fuzzy loss's gradient."""
 
-    def __init__(self, labels: FuzzyLabels, loss: str, aggregate: Aggregate) -> None:
+    def __init__(
+        self, labels: FuzzyLabels, loss: str, aggregate: Aggregate, grades: Ints
+    ) -> None:
         self._loss, self._aggregate = loss, aggregate
+        # The classes' columns from the lowest grade up, and each column's grade.
+        self._columns, self._grades = grades, np.argsort(grades)
         self._degrees = labels.degrees.astype(np.float32)
         # Under the average, an unlabelled row would pull all scores together.
         average = labels.to_probabilities() * labels.is_labelled[:, None]
@@ -135,7 +141,8 @@ class _RiskTeacher:
         if self._loss == "log":
             final = host_cut_weights(-logits, degrees, self._aggregate)
             return inputs, weights + shift * (final - weights)
-        losses, gradient = ordinal_loss(logits)
-        final = host_cut_weights(losses, degrees, self._aggregate)
+        losses, gradient = ordinal_loss(logits[:, self._columns])
+        final = host_cut_weights(losses[:, self._grades], degrees, self._aggregate)
         weights += shift * (final - weights)
-        return inputs, softmax(logits)[0] - gradient(weights)
+        by_grade = gradient(weights[:, self._columns])
+        return inputs, softmax(logits)[0] - by_grade[:, self._grades]

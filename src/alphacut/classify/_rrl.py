@@ -15,7 +15,6 @@ from alphacut.base import FuzzyClassifier
 from alphacut.base._weights import class_factors, read_factors, with_factors
 from alphacut.engines import forest
 from alphacut.labels import FuzzyLabels
-from alphacut.metrics._bootstrap import group_codes
 
 _BOOTSTRAP_IS_RANDOM = (
     "A bootstrap of weighted rows makes other draws than one of repeated rows."
@@ -131,7 +130,8 @@ class RRLClassifier(FuzzyClassifier):
             Weights count in the splits and the leaves. Zero drops a row.
         groups : array-like of shape (n_samples,), optional
             The bootstrap then draws whole groups, such as patients, so that a row's
-            out-of-bag prediction owes nothing to its group.
+            out-of-bag prediction owes nothing to its group. With `oob_score`, copies of
+            a row and rows that share a repeating id are groups by default.
         """
         return self._fit(X, y, sample_weight, groups, forest.grow_classifier)
 
@@ -146,9 +146,11 @@ class RRLClassifier(FuzzyClassifier):
         self.class_factors_ = class_factors(
             self.class_weight, self.classes_, weights @ probabilities
         )
+        # Only the out-of-bag score could leak.
+        is_grouped = groups is not None or self.oob_score
         options: dict[str, Any] = {
             "sample_weight": weights,
-            "groups": None if groups is None else group_codes(groups, len(labels)),
+            "groups": self._groups(X, groups, len(labels)) if is_grouped else None,
             "random_state": self.random_state,
             "n_jobs": self.n_jobs,
         }

@@ -29,7 +29,7 @@ class ScaledClassifier(FuzzyClassifier):
             counts = np.broadcast_to(
                 np.asarray(sample_weight, np.float64), len(weights)
             )
-        self.scaler_ = Standardizer().fit(features, counts)
+        self.scaler_ = Standardizer().fit(features, sample_weight=counts)
         if not self.standardize:
             self.scaler_.factor_[:] = 1
             self.scaler_.centred_ = False
@@ -42,6 +42,14 @@ class ScaledClassifier(FuzzyClassifier):
             features, labels, weights = features[rows], labels[rows], weights[rows]
         return self.scaler_.transform(features), labels, weights
 
+    def _chosen_loss(self, loss: str, labels: FuzzyLabels) -> str:
+        """Resolve "auto" by whether the classes are ordered."""
+        if loss == "ordinal":
+            labels._check_order()
+        if loss != "auto":
+            return loss
+        return "ordinal" if self._is_graded else "log"
+
     def _scaled(self, X: Any) -> Any:
         features = self._features(X)
         return self.scaler_.transform(features)
@@ -51,10 +59,3 @@ class ScaledClassifier(FuzzyClassifier):
 
     def _restore(self, stored: Stored) -> None:
         self.scaler_ = Standardizer.from_state(stored.part("scaler"), self._n_encoded)
-
-
-def choose_loss(loss: str, labels: FuzzyLabels) -> str:
-    """Resolve "auto" by whether the classes are ordered."""
-    if loss != "auto":
-        return loss
-    return "ordinal" if labels.ordered else "log"

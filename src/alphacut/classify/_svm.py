@@ -118,7 +118,7 @@ class FuzzySVC(FuzzyClassifier):
                 "rows",
                 instead,
             )
-        self._standardizer = Standardizer().fit(features, weights)
+        self._standardizer = Standardizer().fit(features, sample_weight=weights)
         points = self._standardizer.transform(features)
         n_varying = int(np.count_nonzero(self._standardizer.factor_)) or 1
         self._gamma = 1 / n_varying if self.gamma == "scale" else float(self.gamma)

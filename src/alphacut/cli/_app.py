@@ -3,8 +3,10 @@
 import functools
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -35,15 +37,16 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             # Otherwise Python reports the pipe again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except (InputError, OSError, MemoryError) as error:
+        except (InputError, OSError, MemoryError, ImportError) as error:
             note(f"Error: {_cause(error)}")
             raise typer.Exit(2) from None
         except SystemError as error:
-            # Numba wraps a Ctrl-C that arrives while a kernel returns an array.
+            # Numba wraps a signal that arrives while a kernel returns an array.
             cause: BaseException = error
             while cause.__cause__:
                 cause = cause.__cause__
-            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
+            is_stop = isinstance(cause, KeyboardInterrupt | SystemExit)
+            raise cause if is_stop else error from None
 
     return run
 
@@ -87,7 +90,19 @@ def main() -> None:
     # Imports create many lasting objects. Searching them for cycles, again and
     # again and then at exit, would slow a small job by a sixth.
     gc.set_threshold(100_000)
+    for name in ("stdin", "stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:
+            mode = "r" if name == "stdin" else "w"
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+        elif name != "stdin":
+            stream.reconfigure(errors="backslashreplace")
+    # Leaving by an exception removes part files and the copy of standard input.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="alphacut")
+        # A pattern such as rater_* is for columns, and must not meet file names.
+        app(prog_name="alphacut", windows_expand_args=False)
     finally:
         gc.freeze()

@@ -28,7 +28,7 @@ def audit(
     """Recover each row's label, and say which rows are most worth relabelling."""
     from alphacut.cli._summary import rater_lines, reading_lines, score_lines
     from alphacut.io._outputs import check_output
-    from alphacut.io._write import write_table
+    from alphacut.io._write import check_format, write_table
     from alphacut.workflows import _train
     from alphacut.workflows._methods import make_learner
     from alphacut.workflows._recovery import (
@@ -39,6 +39,7 @@ def audit(
     from alphacut.workflows._review_sheet import review_sheet
 
     check_outputs([output, report], table.inputs)
+    check_format(output)
     settings = prior_setting(class_prior)
     read = table.read()
     note(*reading_lines(read))

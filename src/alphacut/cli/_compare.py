@@ -30,10 +30,11 @@ def compare(
 ) -> None:
     """Cross-validate several methods on the same folds, and rank them."""
     from alphacut.cli._summary import comparison_lines, reading_lines
-    from alphacut.io._write import write_table
+    from alphacut.io._write import check_format, write_table
     from alphacut.workflows._compare import compare_methods
 
     check_outputs([output, report], table.inputs)
+    check_format(output)
     methods = [name.strip() for names in method or () for name in names.split(",")]
     with connected(scheduler):
         read = table.read()

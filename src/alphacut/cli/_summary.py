@@ -33,6 +33,7 @@ def reading_lines(table: Table, n_rows: int | None = None) -> Iterator[str]:
 def score_lines(findings: Findings) -> Iterator[str]:
     """Give each score with its interval, beside the best constant's."""
     yield from map(_score_line, findings.scores)
+    yield from filter(None, (score.verdict for score in findings.scores[:1]))
     if "Threshold" in findings.facts:
         yield f"Threshold: {findings.facts['Threshold']}."
     if recovered := recovery(findings):
@@ -98,6 +99,8 @@ def comparison_lines(findings: Findings) -> Iterator[str]:
         )
     constant = figure(findings.scores[0].constant)
     yield from aligned(*rows, ["", "best constant", constant, "", "", "", ""])
+    if findings.scores[0].verdict:
+        yield "No method is clearly better than the best constant."
 
 
 def _score_line(score: Score) -> str:

@@ -36,7 +36,7 @@ class TableArguments:
     def read(self) -> "Table":
         """Read the table, and tell the user what was decided and left out."""
         from alphacut.io._read import read_table
-        from alphacut.preprocessing._screening import GUESSED
+        from alphacut.preprocessing._screening import COUNTER
 
         table = read_table(self.source, **self.options)
         for sentence in table.notes:
@@ -46,7 +46,7 @@ class TableArguments:
             by_reason.setdefault(reason, []).append(column)
         if by_reason:
             parts = [f"{listed(names)} ({why})" for why, names in by_reason.items()]
-            hint = " See --keep." * bool(by_reason.keys() & GUESSED)
+            hint = " --keep makes a counter a feature." * (COUNTER in by_reason)
             note(f"Left out of the features: {'; '.join(parts)}.{hint}")
         return table
 

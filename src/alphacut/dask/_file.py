@@ -37,7 +37,8 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
     if estimator.oob_score:
         keys = _shards.keys_of(sample.positions, reading.groups(sample.excerpt))
         features, labels = reader._features(table.features), as_fuzzy(table.labels)
-        scored = Rows(features, labels, np.ones(len(keys)), keys).take(sample.random)
+        rows = Rows(features, labels._sorted(), np.ones(len(keys)), keys)
+        scored = rows.take(sample.random)
 
     # Dask can repeat any task, but rows that died with their worker exist only here.
     client = distributed.get_client()
@@ -90,4 +91,5 @@ def _deal(piece: Whole, first: int, shared: tuple[PieceReader, Plan]) -> list[An
     reading, plan = shared
     features, labels = reading.read(piece.item, plan.reader._features)
     keys = _shards.keys_of(first + np.arange(len(labels)), reading.groups(piece.item))
-    return _shards.deal(Rows(features, labels, np.ones(len(keys)), keys), first, plan)
+    rows = Rows(features, labels._sorted(), np.ones(len(keys)), keys)
+    return _shards.deal(rows, first, plan)

@@ -160,11 +160,11 @@ def _read(
     """Encode a partition's rows, but for those of weight zero."""
     with locating(index):
         features = plan.reader._features(partition)
-        labels = layout.read_labels(partition, classes=plan.reader.classes_)
+        labels = layout.read_labels(partition, classes=plan.reader.class_order_)
         weights = layout.read_weights(partition)
     groups = None if layout.group is None else partition[layout.group]
     keys = _shards.keys_of(first - 1 + np.cumsum(weights > 0), groups)
-    rows = Rows(features, labels, weights, keys)
+    rows = Rows(features, labels._sorted(), weights, keys)
     return rows if weights.all() else rows.take(np.flatnonzero(weights))
 
 

@@ -32,7 +32,8 @@ def predict(model: Any, frame: Any) -> Any:
     >>> import dask.dataframe as dd
     >>> from alphacut import RRLClassifier
     >>> table = pd.DataFrame({"kg": [3.0, 4, 30, 35] * 5})
-    >>> model = RRLClassifier().fit(table, ["cat", "cat", "dog", "dog"] * 5)
+    >>> pets = ["cat", "cat", "dog", "dog"] * 5
+    >>> model = RRLClassifier(random_state=0).fit(table, pets)
     >>> predict(model, dd.from_pandas(table, npartitions=2)).head(3).tolist()
     ['cat', 'cat', 'dog']
     """

@@ -81,7 +81,7 @@ def random_candidates(
 
     Examples
     --------
-    >>> random_candidates(["cat", "dog"], p=1.0).degrees.tolist()
+    >>> random_candidates(["cat", "dog"], p=1.0, random_state=0).degrees.tolist()
     [[1.0, 1.0], [1.0, 1.0]]
     """
     check_share("p", p)

@@ -50,7 +50,7 @@ def make_confusions(
 
     Examples
     --------
-    >>> make_confusions(3, [0.7], ordered=True)[0, 0].round(2).tolist()
+    >>> make_confusions(3, [0.7], ordered=True, random_state=0)[0, 0].round(2).tolist()
     [0.7, 0.25, 0.05]
     """
     if n_classes < 2:

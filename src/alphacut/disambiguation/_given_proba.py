@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from alphacut._errors import InputError, RowError, listed
+from alphacut._frames import as_pandas
 from alphacut._typing import Array, Floats
 from alphacut.engines._prior_constraint import reweighted
-from alphacut.labels import FuzzyLabels, Ratings, as_fuzzy
+from alphacut.labels import FuzzyLabels, Ratings, as_fuzzy, in_label_order
 
 # Probabilities that were saved with two decimals do not quite sum to 1.
 _ROUNDING = 0.005
@@ -20,7 +21,7 @@ _MOST_CELLS = 2_000_000
 
 def check_proba(proba: Any, given: FuzzyLabels | Ratings) -> Floats:
     """Return rows × classes probabilities, in the order of the labels' classes."""
-    classes, names = given.classes, None
+    proba, classes, names = as_pandas(proba), given.classes, None
     if np.shape(proba) != given.shape:
         raise InputError(
             f"The probabilities have shape {np.shape(proba)}; give a row for each of "
@@ -50,7 +51,7 @@ def check_proba(proba: Any, given: FuzzyLabels | Ratings) -> Floats:
     if is_off.any():
         row = int(is_off.argmax())
         raise RowError(row, f"the probabilities sum to {totals[row]:g}, and not to 1.")
-    values = reweighted(values, 1.0)
+    values = reweighted(values if names else in_label_order(values, given), 1.0)
     _check_order(values, as_fuzzy(given))
     return values
 

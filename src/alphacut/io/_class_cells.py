@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -171,7 +172,13 @@ def _unpack(text: str, ticks: bool) -> Cell:
         ):
             raise InputError(
                 f"{text[:60]!r} is not a list of classes. Write cat:1|dog:0.4, or give "
-                "each class a column and use --degrees."
+                "each class a column and use --degrees. If these are several people's "
+                "votes, name this one column with --raters."
+            )
+        if len(set(Counter(names).values())) > 1:
+            raise InputError(
+                f"{text[:60]!r} holds several people's votes, as one answer cannot. "
+                "Name this column alone with --raters."
             )
         return tuple(names) or None
     if "\n" in text:

@@ -17,7 +17,7 @@ from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
 from alphacut.io._files import File
-from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted
+from alphacut.io._header import ROWS_SEARCHED, is_wanted, locate_header
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import (
     Batch,
@@ -34,7 +34,7 @@ _DELIMITERS = ",;\t|"
 _SPACER = re.compile(r"\s*(```)?\s*")
 _RECORD_CELLS = 2**21
 _MOST_THREADS = 4
-_NO_DELIMITER = "\x1f"
+_NO_CHARACTER = "\x1f"
 # Mechanical Turk's rows may stop short of these columns.
 _OPTIONAL_LAST = ["Approve", "Reject"]
 
@@ -65,21 +65,27 @@ class CsvSource(Source):
         # Titles are short, so a few long lines are enough.
         head = head[: max(_HEAD_CHARACTERS // max(map(len, head), default=1), 20)]
         self.delimiter = _delimiter(head, options.delimiter, wanted)
-        self._read_header(head, wanted)
+        self._read_header(head, wanted, options.header)
         self.expected_rows = file.path.stat().st_size * len(head) // sum(map(len, head))
 
-    def _read_header(self, head: list[str], wanted: Collection[str]) -> None:
+    def _read_header(
+        self, head: list[str], wanted: Collection[str], stated: str | None
+    ) -> None:
         records = list(self._records(head, 0, strict=False))
         rows = [row for _, _, row in records]
         if not any(cell.strip() for row in rows for cell in row):
             raise InputError(f"{self.name} is empty.")
-        index = find_header(rows, wanted)
-        first_line, self._header_end, header = records[index]
-        if any(cell.strip() for row in rows[:index] for cell in row):
-            self.note(f"Took line {first_line} of {self.name} as the header.")
+        lines = [first for first, _, _ in records]
+        start, header = locate_header(rows, wanted, stated, self.name, lines)
+        self._header_end = records[start - 1][1] if start else 0
+        above = rows[: max(start - 1, 0)]
+        if stated is None and any(cell.strip() for row in above for cell in row):
+            self.note(f"Took line {lines[start - 1]} of {self.name} as the header.")
         self.set_columns(header)
-        named = [column for column, name in enumerate(header) if name.strip()]
-        self._fewest = named[-1] + 1 - 2 * (self.columns[-2:] == _OPTIONAL_LAST)
+        named = [column for column, name in enumerate(header) if str(name).strip()]
+        self._fewest = (
+            max(named, default=0) + 1 - 2 * (self.columns[-2:] == _OPTIONAL_LAST)
+        )
 
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         done = self._header_end
@@ -138,7 +144,7 @@ class CsvSource(Source):
                     pyarrow.csv.ConvertOptions(
                         column_types=kinds,
                         null_values=list(numbers.blanks),
-                        decimal_point=numbers.mark,
+                        decimal_point=numbers.mark or _NO_CHARACTER,
                     ),
                 )
             except pa.ArrowInvalid:
@@ -293,7 +299,7 @@ def _possible_delimiters(head: list[str], wanted: Collection[str]) -> str:
     for index, line in enumerate(head):
         cells = [cell.strip().strip('"') for cell in re.split(f"[{_DELIMITERS}]", line)]
         if len(cells) == 1 and fold_header(cells[0]) in wanted:
-            return _NO_DELIMITER
+            return _NO_CHARACTER
         if any(is_wanted(cell, wanted) for cell in cells):
             below = "".join(head[index + 1 :]) or line
             if used := "".join(d for d in _DELIMITERS if d in line and d in below):

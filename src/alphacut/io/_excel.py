@@ -13,10 +13,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from alphacut._errors import InputError, listed, suggest
 from alphacut.io._files import File
-from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted
+from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted, locate_header
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import Batch, PlainNumbers, Source, column_of, counted
-from alphacut.io._xlsx import check_size, write_as_shown
+from alphacut.io._xlsx import check_size, unsaved_formulas, write_as_shown
+from alphacut.preprocessing._cells import fold_header
 
 
 class ExcelSource(Source):
@@ -27,7 +28,7 @@ class ExcelSource(Source):
     ) -> None:
         super().__init__(file.name)
         try:
-            title, rows, merged = self._read(file, options.sheet, wanted)
+            title, rows, merged, unsaved = self._read(file, options.sheet, wanted)
         except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
             raise InputError(
                 f"{self.name} is not a readable workbook ({error}). Save it again, "
@@ -35,27 +36,46 @@ class ExcelSource(Source):
             ) from None
         if not _has_cells(rows[:ROWS_SEARCHED]):
             raise InputError(f"Sheet {title!r} of {self.name} is empty.")
-        index = find_header(rows[:ROWS_SEARCHED], wanted)
-        if _has_cells(rows[:index]):
-            self.note(f"Took row {index + 1} of {self.name} as the header.")
         for (top, left), (bottom, right) in merged:
-            # A cell merged over several rows of data holds for each of them.
-            if top > index and left == right and left < len(rows[0]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
-        columns = [c for c in zip(*rows[index:], strict=True) if _has_cells([c])]
+            # A name merged over two rows of headers belongs to the lower one too.
+            _spread(rows, top, left, bottom if left == right else top, left)
+        head, lines = rows[:ROWS_SEARCHED], np.arange(1, len(rows) + 1)
+        start, header = locate_header(
+            head, wanted, options.header, self.name, lines[: len(head)].tolist()
+        )
+        if options.header is None and _has_cells(rows[: start - 1]):
+            self.note(f"Took row {start} of {self.name} as the header.")
+        named = [index for index, name in enumerate(header) if str(name).strip()]
+        for (top, left), (bottom, right) in merged:
+            if top >= start and left < right:
+                # Across the whole table it is a section's title, and else each cell's.
+                if left <= named[0] and named[-1] <= right and top == bottom:
+                    rows[top] = [""] * len(header)
+                    self.note(f"Skipped the titles that span {self.name}'s rows.")
+                _spread(rows, top, left, bottom, right)
+        columns = [
+            c for c in zip(header, *rows[start:], strict=True) if _has_cells([c])
+        ]
         self.set_columns([column[0] for column in columns])
+        for row, column in unsaved:
+            name = str(header[column]) if column < len(header) else ""
+            if row >= start and not is_wanted(name, [*map(fold_header, options.drop)]):
+                raise self.error(
+                    row + 1,
+                    "the formula has no stored value, as when a program wrote the "
+                    "file. Open it in a spreadsheet and save it again.",
+                    name,
+                )
         arrays = [column_of([None if v == "" else v for v in c[1:]]) for c in columns]
-        lines = np.arange(index + 2, len(rows) + 1)
-        self._batch = Batch(pa.table(arrays, self.columns), lines)
+        self._batch = Batch(pa.table(arrays, self.columns), lines[start:])
 
     def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
         yield self._batch
 
     def _read(
         self, file: File, stated: str | None, wanted: Collection[str]
-    ) -> tuple[str, list[list[Any]], list[Any]]:
-        """Give the sheet's title, its rows, and the corners of its merged cells."""
+    ) -> tuple[str, list[list[Any]], list[Any], list[tuple[int, int]]]:
+        """Give the title, rows, merged cells' corners, and formulas with no value."""
         with ExitStack() as stack:
             archive = None
             if zipfile.is_zipfile(file.path):
@@ -71,9 +91,11 @@ class ExcelSource(Source):
             title = self._choose_sheet(book, stated, wanted)
             sheet = book.get_sheet_by_name(title, load_merged_cells=True)
             rows = sheet.to_python(skip_empty_area=False)
+            unsaved = []
             if archive:
                 write_as_shown(archive, title, rows)
-        return title, rows, sheet.merged_cell_ranges or []
+                unsaved = unsaved_formulas(archive, title)
+        return title, rows, sheet.merged_cell_ranges or [], unsaved
 
     def _choose_sheet(
         self, book: Any, stated: str | None, wanted: Collection[str]
@@ -114,3 +136,12 @@ class ExcelSource(Source):
 
 def _has_cells(rows: list[Any]) -> bool:
     return any(str(cell).strip() for row in rows for cell in row)
+
+
+def _spread(
+    rows: list[list[Any]], top: int, left: int, bottom: int, right: int
+) -> None:
+    """Give a merged cell's value to each cell that it covers."""
+    for row in rows[top : bottom + 1]:
+        for column in range(left, min(right + 1, len(row))):
+            row[column] = rows[top][left]

@@ -18,12 +18,10 @@ from alphacut._errors import RowError
 from alphacut._progress import progress
 from alphacut._typing import Floats
 from alphacut.io._ids import group_keys
-from alphacut.io._long import export_tool
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions
 from alphacut.io._read import read_table
 from alphacut.io._roles import (
-    find_column,
     label_columns,
     label_kind,
     label_patterns,
@@ -32,6 +30,7 @@ from alphacut.io._roles import (
 from alphacut.io._sheet import as_series
 from alphacut.io._source import Batch, PlainNumbers, Source
 from alphacut.io._table import Table
+from alphacut.io.exports import is_export
 from alphacut.labels import FuzzyLabels, as_fuzzy
 from alphacut.preprocessing._cells import as_text
 from alphacut.preprocessing._hints import Hints
@@ -79,7 +78,7 @@ def stands_alone(options: ReadOptions) -> bool:
 def is_large(source: Source) -> bool:
     """Tell whether a table should be read in pieces, and can be."""
     sizes = (batch.table.nbytes for batch in source.batches(PlainNumbers()))
-    is_plain = not (source.implied or export_tool(source))
+    is_plain = not (source.implied or is_export(source))
     return is_plain and any(n > LARGE_BYTES for n in itertools.accumulate(sizes))
 
 
@@ -225,11 +224,15 @@ class PieceReader:
         unused: dict[str, Any] = dict.fromkeys(["id", "truth", "group"])
         unused |= dict.fromkeys(["drop", "keep", "categorical"], ())
         decimal = options.decimal or hints.usual_decimal
+        proven = {
+            name: [spelling[key] for key in ("decimal", "dates") if key in spelling]
+            for name, spelling in hints.spellings.items()
+        }
         return cls(
-            hints,
+            replace(hints, proven=proven, is_part=True),
             list(table.features),
             [*found.names, *found.confidences.values()],
-            options.group and find_column(options.group, source),
+            next(iter(table._group_columns), None),
             replace(options, classes=classes, decimal=decimal, **unused),
         )
 

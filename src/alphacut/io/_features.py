@@ -6,27 +6,25 @@ import numpy as np
 import pandas as pd
 
 from alphacut.io._sheet import Sheet
-from alphacut.preprocessing._typed import Typed, check_finite, type_columns
+from alphacut.preprocessing._hints import Hints
+from alphacut.preprocessing._typed import Typed, check_range, type_columns
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 
 
-def type_features(
-    sheet: Sheet, names: list[str], keep: list[str], categorical: list[str]
-) -> Typed:
+def type_features(sheet: Sheet, names: list[str], hints: Hints) -> Typed:
     """Type the named columns."""
     columns = {name: sheet.series(name) for name in names}
-    hints = replace(sheet.hints, keep=keep, categorical=categorical)
     with sheet.locating():
         typed = type_columns(columns, hints)
         for name, values in typed.values.items():
             if isinstance(values, np.ndarray):
                 typed.values[name] = np.require(values, np.float64, "W")
-                check_finite(values[:, None], [name])
+                check_range(values[:, None], [name])
     return typed
 
 
-def feature_frame(typed: Typed, sheet: Sheet, id_column: str | None) -> pd.DataFrame:
+def feature_frame(typed: Typed, n_rows: int, hints: Hints) -> pd.DataFrame:
     """Build the frame, with the hints by which a model reads later files alike."""
     columns, spellings = {}, {}
     for name, values in typed.values.items():
@@ -39,7 +37,7 @@ def feature_frame(typed: Typed, sheet: Sheet, id_column: str | None) -> pd.DataF
         written = {key: value for key, value in vars(spelling).items() if value}
         if written != {"kind": "number"}:
             spellings[name] = written
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(sheet)), copy=False)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
     # What is left has been judged on all rows, and a fold must not judge it again.
-    hints = replace(sheet.hints, id=id_column, keep=list(columns), spellings=spellings)
+    hints = replace(hints, keep=list(columns), categorical=[], spellings=spellings)
     return hints.attach(frame)

@@ -31,6 +31,18 @@ def positions_in(keys: Text, among: Text) -> Ints:
     return pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy()
 
 
+def first_rows(items: Text) -> Ints:
+    """Give, for each row, the first row of the same item."""
+    keys = id_keys(items).fill_null("")
+    return positions_in(keys, keys)
+
+
+def varies(cells: Text, first: Ints) -> bool:
+    """Tell whether some item has two different values."""
+    cells = cells.fill_null("")
+    return not pc.all(pc.equal(cells, cells.take(first))).as_py()
+
+
 def filled_ids(sheet: Sheet, column: str) -> Text:
     """Give a column's keys, refusing a blank."""
     keys = id_keys(sheet.text(column))

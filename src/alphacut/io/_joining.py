@@ -10,17 +10,28 @@ import numpy as np
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Ints
-from alphacut.io import _long
-from alphacut.io._ids import distinct_ids, filled_ids, join, positions_in
+from alphacut.io import exports
+from alphacut.io._ids import (
+    distinct_ids,
+    filled_ids,
+    first_rows,
+    join,
+    positions_in,
+    varies,
+)
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions, flag
+from alphacut.io._qualifiers import QUALIFIER, find_qualifier
+from alphacut.io._qualtrics import bookkeeping
 from alphacut.io._roles import (
     LabelColumns,
     find_column,
+    group_column,
     label_columns,
     label_kind,
     label_patterns,
     match_columns,
+    named,
 )
 from alphacut.io._sheet import Sheet, load_sheet
 from alphacut.io._source import Source
@@ -40,10 +51,9 @@ class Parts:
     left_out: dict[str, str]
     sheet: Sheet = field(init=False)
     label_sheet: Sheet = field(init=False)
-    # For labels that stand row for row with the features.
     columns: LabelColumns = field(default_factory=lambda: LabelColumns("label", []))
     # For an answer a row: the layout, and each answer's row among the features.
-    long: tuple[_long.Layout, Ints] | None = None
+    long: tuple[exports.Layout, Ints] | None = None
     own_labels: list[str] = field(default_factory=list)
 
     @property
@@ -58,27 +68,26 @@ def gather(given: Any, options: ReadOptions, stack: ExitStack) -> Parts:
         raise InputError("Name a table to read.")
     kind = label_kind(options)
     alone = given is None or _is_same_file(given, options.ratings)
-    named = [name for name in (options.id, options.truth, options.group) if name]
-    labelled = label_patterns(options) or _long.HEADER_NAMES
+    stated = [name for name in (options.id, options.truth, options.group) if name]
+    labelled = label_patterns(options) or exports.HEADER_NAMES
     apart = options.ratings is not None and not alone
-    wanted = named if apart else [*named, *labelled]
+    wanted = stated if apart else [*stated, *labelled]
     main = options.ratings if alone else given
     source = stack.enter_context(open_source(main, options, wanted))
     if apart:
-        # The sheet's name and the delimiter describe the main table.
-        plain = replace(options, sheet=None, delimiter=None)
-        wanted = [*labelled, *named[:1]]
+        # The sheet's name, the delimiter and the header describe the main table.
+        plain = replace(options, sheet=None, delimiter=None, header=None)
+        wanted = [*labelled, *stated[:1]]
         other = stack.enter_context(open_source(options.ratings, plain, wanted))
         return _two_tables(source, other, options, kind)
     if source.implied and (kind is None or options.label == source.implied["label"]):
-        stated = {name for name in source.implied if getattr(options, name)}
-        stated |= {"classes"} if options.order else set()
-        stated |= {"truth"} if "truth" in options.drop else set()
-        implied = {k: v for k, v in source.implied.items() if k not in stated}
+        overruled = {name for name in source.implied if getattr(options, name)}
+        overruled |= {"classes"} if options.order else set()
+        overruled |= {"truth"} if "truth" in options.drop else set()
+        implied = {k: v for k, v in source.implied.items() if k not in overruled}
         options, kind = replace(options, **implied), "label"
-    is_export = _long.export_tool(source) is not None
-    if _long.is_long(source) and (
-        kind is None or (kind == "label" and (alone or is_export))
+    if exports.is_export(source) or (
+        (alone or not kind) and _has_answers(source, kind)
     ):
         return _long_table(source, options)
     if kind is None:
@@ -90,6 +99,12 @@ def gather(given: Any, options: ReadOptions, stack: ExitStack) -> Parts:
     return _one_table(source, options, kind)
 
 
+def _has_answers(source: Source, kind: str | None) -> bool:
+    """Tell whether a table has a row for each answer, and says who gave it."""
+    has_raters = named(source, exports.RATER_NAMES) is not None
+    return exports.is_export(source) or (has_raters and kind in (None, "label"))
+
+
 def _is_same_file(first: Any, second: Any) -> bool:
     if not all(isinstance(file, str | os.PathLike) for file in (first, second)):
         return first is second
@@ -97,10 +112,8 @@ def _is_same_file(first: Any, second: Any) -> bool:
 
 
 def _named_parts(source: Source, options: ReadOptions, id_column: str | None) -> Parts:
-    truth, group = (
-        find_column(name, source) if name else None
-        for name in (options.truth, options.group)
-    )
+    truth = find_column(options.truth, source) if options.truth else None
+    group = group_column(options, source)
     drop, keep, categorical, proba = (
         match_columns(getattr(options, option), source, option)
         for option in ("drop", "keep", "categorical", "proba")
@@ -143,28 +156,47 @@ def _one_table(source: Source, options: ReadOptions, kind: str) -> Parts:
             )
     parts.own_labels = parts.columns.names
     parts.left_out |= dict.fromkeys(parts.columns.all_confidences, "a confidence")
-    rater = _long.named(source, _long.RATER_NAMES)
+    rater = named(source, exports.RATER_NAMES)
     if rater and rater not in {*parts.used, *parts.keep}:
         parts.left_out[rater] = "a rater's name; use --ratings to combine answers"
+    for name in bookkeeping(source.columns):
+        if name not in {*parts.used, *parts.keep}:
+            parts.left_out[name] = "Qualtrics' bookkeeping"
     parts.sheet = parts.label_sheet = _load_main(source, parts, parts.columns.text)
+    _qualify(parts, parts.columns, parts.sheet)
     return parts
+
+
+def _qualify(parts: Parts, columns: LabelColumns, sheet: Sheet) -> None:
+    if columns.kind != "interval":
+        return
+    [value], taken = columns.names, {*parts.used, *parts.keep, *parts.categorical}
+    spare = [name for name in sheet.columns if name not in {*taken, value}]
+    columns.qualifier = find_qualifier(sheet, value, spare, parts.options.qualifier)
+    if columns.qualifier:
+        parts.left_out[columns.qualifier] = QUALIFIER
 
 
 def _long_table(source: Source, options: ReadOptions) -> Parts:
     """Read an answer a row. What all of an item's rows agree on is a feature."""
-    answers = load_sheet(source, options)
-    layout = _long.find_layout(answers, options, [])
-    parts = _named_parts(source, options, layout.item)
-    first = _long.first_rows(filled_ids(answers, layout.item))
+    layout = exports.find_layout(load_sheet(source, options), options, [])
+    answers, options = layout.sheet, layout.options
+    parts = _named_parts(answers.source, options, layout.item)
+    first = first_rows(filled_ids(answers, layout.item))
     rows, positions = np.unique(first, return_inverse=True)
-    parts.own_labels = [layout.rater, layout.label, *filter(None, [layout.confidence])]
+    confidence = options.confidence and find_column(options.confidence, answers.source)
+    parts.columns = layout.columns
+    parts.own_labels = [
+        *layout.columns.names,
+        *filter(None, [layout.rater, confidence]),
+    ]
     for name in answers.columns:
         if name in (parts.truth, parts.group, *parts.proba):
             _refuse_varying(answers, name, first)
         elif name not in parts.used:
             if name in layout.bookkeeping:
                 parts.left_out[name] = f"{layout.tool}'s bookkeeping"
-            elif _long.varies(answers.text(name), first):
+            elif varies(answers.text(name), first):
                 parts.left_out[name] = "different among one item's answers"
     parts.sheet, parts.label_sheet = answers.take(rows), answers
     parts.long = layout, positions
@@ -172,7 +204,7 @@ def _long_table(source: Source, options: ReadOptions) -> Parts:
 
 
 def _refuse_varying(sheet: Sheet, column: str, first: Ints) -> None:
-    values = _long.first_rows(sheet.text(column))
+    values = first_rows(sheet.text(column))
     for row in np.flatnonzero(values != values[first])[:1]:
         raise sheet.error(
             row,
@@ -186,20 +218,20 @@ def _two_tables(
     source: Source, other: Source, options: ReadOptions, kind: str | None
 ) -> Parts:
     answers, layout = load_sheet(other, options), None
-    if kind in (None, "label") and _long.is_long(other):
-        layout = _long.find_layout(answers, options, source.columns)
-        key = layout.item
+    if _has_answers(other, kind):
+        layout = exports.find_layout(answers, options, source.columns)
+        answers, options, key = layout.sheet, layout.options, layout.item
     else:
-        key = options.id or _long.shared_id(other.columns, source.columns, other)
+        key = options.id or exports.shared_id(other.columns, source.columns, other)
         key = find_column(key, other)
     parts = _named_parts(source, options, find_column(options.id or key, source))
     if layout:
-        label_names = [layout.label]
+        parts.columns = layout.columns
     else:
         options = options if kind else replace(options, label="label")
         parts.columns = label_columns(other, options, kind or "label", [key])
-        label_names = parts.columns.names
-    for name in set(label_names).intersection(source.columns) - {
+        _qualify(parts, parts.columns, answers)
+    for name in set(parts.columns.names).intersection(source.columns) - {
         *parts.used,
         *parts.keep,
     }:

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON lists of records."""
+"""JSON Lines, lists of records, and the objects that pandas writes."""
 
 import io
 import itertools
@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from alphacut._errors import InputError
 from alphacut.io._files import File
-from alphacut.io._label_studio import annotation_rows, is_task
+from alphacut.io._header import is_wanted
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import Batch, PlainNumbers, Source, column_of
+from alphacut.io.exports import annotation_rows, is_task
 from alphacut.preprocessing._cells import fold_header
 
 MAX_JSON_DEPTH = 100
@@ -38,8 +39,11 @@ class JsonSource(Source):
         self._listed: list[Any] | None = None
         with file.binary() as stream, file.decoding(self._encoding):
             text = io.TextIOWrapper(stream, self._encoding)
-            if (start := text.read(1000)).lstrip().startswith("["):
-                self._listed = self._read_list(start + text.read(MAX_JSON_LENGTH))
+            lines = filter(str.strip, iter(lambda: text.readline(MAX_JSON_LENGTH), ""))
+            first = next(lines, "").strip()
+            # JSON Lines have a whole object on each of several lines.
+            if first and (first[0] + first[-1] != "{}" or not next(lines, None)):
+                self._listed = self._read_whole(file)
                 self.unit = "record"
         keys: Record = {}
         for _, record in self._records():
@@ -60,13 +64,48 @@ class JsonSource(Source):
                 raise InputError(f"{self.name} holds invalid text: {error}.") from None
             yield Batch(pa.table(arrays, self.columns), lines)
 
-    def _read_list(self, text: str) -> list[Any]:
+    def _read_whole(self, file: File) -> list[Any]:
+        with file.binary() as stream:
+            text = io.TextIOWrapper(stream, self._encoding).read(MAX_JSON_LENGTH + 1)
         if len(text) > MAX_JSON_LENGTH:
             raise InputError(
                 f"{self.name} is longer than {MAX_JSON_LENGTH:,} characters; save it "
                 "as JSON Lines or CSV."
             )
-        return self._decode(text, 1)
+        value = self._decode(text, 1)
+        return value if isinstance(value, list) else self._records_of(value)
+
+    def _records_of(self, table: Any) -> list[Any]:
+        """Read an object as a table in one of pandas' layouts, or else as one row."""
+        if not isinstance(table, dict) or not table or is_task(table):
+            return [table]
+        if "schema" in table and isinstance(table.get("data"), list):
+            return table["data"]
+        parts = list(table.values())
+        try:
+            if {"columns", "data"} <= set(table) <= {"columns", "data", "index"}:
+                return [
+                    dict(zip(table["columns"], r, strict=True)) for r in table["data"]
+                ]
+            if all(isinstance(part, list) for part in parts):
+                return [
+                    dict(zip(table, r, strict=True)) for r in zip(*parts, strict=True)
+                ]
+        except (TypeError, ValueError):
+            raise InputError(f"The lists in {self.name} differ in length.") from None
+        if not all(isinstance(part, dict) for part in parts):
+            return [table]
+        inner = list(dict.fromkeys(key for part in parts for key in part))
+        if self._likeness_to_header(inner) > self._likeness_to_header(table):
+            return [_indexed(key) | row for key, row in table.items()]
+        return [
+            _indexed(key) | {name: cells.get(key) for name, cells in table.items()}
+            for key in inner
+        ]
+
+    def _likeness_to_header(self, keys: Collection[str]) -> tuple[bool, bool]:
+        has_wanted = any(is_wanted(key, self._wanted) for key in keys)
+        return has_wanted, not all(map(str.isdigit, keys))
 
     def _values(self) -> Iterator[tuple[int, Any]]:
         if self._listed is not None:
@@ -85,7 +124,7 @@ class JsonSource(Source):
                     rows = annotation_rows(value, self.questions)
                 except (AttributeError, KeyError, TypeError):
                     raise self.error(line, "not a Label Studio task.") from None
-                yield from ((line, row) for row in rows)
+                yield from ((line, self._flatten(row)) for row in rows)
             else:
                 yield line, self._flatten(value)
 
@@ -120,3 +159,8 @@ class JsonSource(Source):
             else:
                 flat[prefix + key] = value
         return flat
+
+
+def _indexed(key: str) -> Record:
+    """Start a row with its key: an id, unless it only counts the rows."""
+    return {} if key.isdigit() else {"index": key}

@@ -11,7 +11,8 @@ from alphacut._errors import InputError, RowError, listed
 from alphacut.io._class_cells import ClassCells, literal_value
 from alphacut.io._confidence import read_confidence
 from alphacut.io._options import flag
-from alphacut.io._ratings import share_of, wide_ratings
+from alphacut.io._qualifiers import qualified
+from alphacut.io._ratings import listed_votes, share_of, wide_ratings
 from alphacut.io._roles import LabelColumns
 from alphacut.io._sheet import Sheet
 from alphacut.io._source import counted
@@ -38,6 +39,9 @@ Labels = FuzzyLabels | Ratings | Intervals | Rankings
 def read_labels(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Labels:
     """Read the labels that stand in a table's own rows."""
     options, names = cells.options, columns.names
+    is_one_column = columns.kind in ("label", "raters") and len(names) == 1
+    if is_one_column and (votes := listed_votes(sheet, names[0], cells)) is not None:
+        return votes
     if columns.kind == "raters":
         return wide_ratings(sheet, columns, cells)
     with sheet.locating(names[0] if len(names) == 1 else None):
@@ -49,12 +53,13 @@ def read_labels(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Label
             case "test":
                 return _tests(sheet, names, cells)
             case "interval":
-                return _intervals(sheet, names[0])
+                values = _intervals(sheet, names[0])
+                return qualified(values, sheet, columns.qualifier)
             case "lower":
                 return Intervals(*map(sheet.numbers, names))
             case "ranking":
                 return _rankings(sheet, names[0], cells)
-        ranks = _matrix(sheet, names, options.positions)
+        ranks = _without_zeros(_matrix(sheet, names, options.positions), cells)
         return Rankings(ranks, ranks.columns.tolist(), top_k=options.top_k)
 
 
@@ -93,6 +98,21 @@ def _matrix(sheet: Sheet, names: list[str], globs: tuple[str, ...]) -> pd.DataFr
     end = end if re.match(r"[\W_][^*]*$", end) else ""
     short = [name[len(start) : len(name) - len(end)] or name for name in names]
     return pd.DataFrame(dict(zip(short, map(sheet.numbers, names), strict=True)))
+
+
+def _without_zeros(ranks: pd.DataFrame, cells: ClassCells) -> pd.DataFrame:
+    """Read 0 as not ranked, unless the ranks may count from it."""
+    n_zeros = (ranks == 0).sum(axis=1)[ranks.notna().any(axis=1)]
+    if not n_zeros.any():
+        return ranks
+    if n_zeros.all() and (n_zeros == 1).mean() >= 0.5:
+        raise RowError(
+            n_zeros.index[0],
+            "every row has a position 0, which may mean not ranked, or the best. For "
+            "the first use --missing 0, and for the second add 1 to the positions.",
+        )
+    cells.note("Read the position 0 as not ranked.")
+    return ranks.mask(ranks == 0)
 
 
 def _class_matrix(
@@ -151,7 +171,7 @@ def _tests(sheet: Sheet, names: list[str], cells: ClassCells) -> FuzzyLabels:
 
 
 def _intervals(sheet: Sheet, column: str) -> Intervals:
-    if sheet.series(column).dtype.kind in "iuf":
+    if sheet.series(column).dtype.kind in "iufm":
         return Intervals(*[sheet.numbers(column)] * 2)
     cells = without(sheet.text(column), [*NO_NUMBER_WORDS, *sheet.hints.missing])
     mark = sheet.hints.decimal or sheet.hints.usual_decimal

@@ -15,7 +15,7 @@ from alphacut._state import State, Stored
 from alphacut.base import FuzzyClassifier, Learner
 from alphacut.io._archive import read_archive, write_archive
 from alphacut.io._migrations import migrated
-from alphacut.labels._names import check_classes, plain
+from alphacut.labels._names import check_classes, class_positions, plain
 from alphacut.preprocessing import TableEncoder
 
 FORMAT_VERSION = 3
@@ -159,6 +159,7 @@ def _write_classes(model: FuzzyClassifier) -> State:
     threshold = model.threshold_
     return {
         "names": model.classes_.tolist(),
+        "order": class_positions(model.class_order_, model.classes_).astype(np.int64),
         "unseen": model.unseen_classes_.tolist(),
         "threshold": threshold and {"positive": threshold[0], "level": threshold[1]},
     }
@@ -171,7 +172,11 @@ def _read_classes(model: FuzzyClassifier, stored: Stored) -> None:
         and all(isinstance(name, str | int | float) for name in names),
         "has no valid class names",
     )
-    model.classes_ = check_classes(names)
+    model.classes_ = model.class_order_ = check_classes(names)
+    if stored.has("order"):
+        order = stored.array("order", np.int64, [len(names)])
+        stored.require(set(order) == set(range(len(names))), "has no valid order")
+        model.class_order_ = model.classes_[order]
     model.unseen_classes_ = model.classes_[[name in unseen for name in names]]
     model.threshold_ = None
     if stored.has("threshold"):

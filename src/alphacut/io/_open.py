@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from alphacut._errors import InputError
+from alphacut._frames import as_pandas
 from alphacut.io._files import File, on_disk
 from alphacut.io._options import ReadOptions
 from alphacut.io._source import Source
@@ -21,7 +22,7 @@ def open_source(
     if isinstance(given, Source):
         yield given
         return
-    if isinstance(given, pd.DataFrame):
+    if isinstance(given := as_pandas(given), pd.DataFrame):
         from alphacut.io._parquet import FrameSource
 
         yield FrameSource(given)

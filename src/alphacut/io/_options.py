@@ -43,8 +43,8 @@ class ReadOptions:
     ratings: str | None = _option(
         LABELS,
         "FILE",
-        "Labels joined by id: columns id, rater and label, or a Label Studio or "
-        "Mechanical Turk export.",
+        "Labels joined by id: columns id, rater and label, or an export of Label "
+        "Studio, Mechanical Turk or Prodigy.",
     )
     test: tuple[str, ...] = _option(
         LABELS,
@@ -54,6 +54,9 @@ class ReadOptions:
     )
     interval: str | None = _option(
         LABELS, "COLUMN", "Numbers and ranges: 5, 3..7, <10, 50+, 5±2."
+    )
+    qualifier: str | None = _option(
+        LABELS, "COLUMN", "The < or > of --interval's numbers, if not found unasked."
     )
     lower: str | None = _option(LABELS, "COLUMN", "Lower ends; a blank is open.")
     upper: str | None = _option(LABELS, "COLUMN", "Upper ends; a blank is open.")
@@ -70,7 +73,10 @@ class ReadOptions:
         COLUMNS, "COLUMN", "True labels, for scoring only; may be partly blank."
     )
     group: str | None = _option(
-        COLUMNS, "COLUMN", "Rows that share a value stay on one side of every split."
+        COLUMNS,
+        "COLUMN",
+        "Rows that share a value stay on one side of every split. By default copies "
+        "and rows of one repeating id do; none parts any rows.",
     )
     proba: tuple[str, ...] = _option(
         COLUMNS,
@@ -81,7 +87,7 @@ class ReadOptions:
     )
     drop: tuple[str, ...] = _option(COLUMNS, "GLOB", "Not a feature.", ())
     keep: tuple[str, ...] = _option(
-        COLUMNS, "GLOB", "A feature, though it looks like an id or free text.", ()
+        COLUMNS, "GLOB", "A feature, though it looks like a counter or an id.", ()
     )
     categorical: tuple[str, ...] = _option(
         COLUMNS, "GLOB", "Categories, though they look like numbers.", ()
@@ -123,7 +129,9 @@ class ReadOptions:
         CLASSES, None, "Labels that a ranking leaves out come last.", False
     )
 
-    missing: tuple[str, ...] = _option(FILE, "WORD", "Means no value.", ())
+    missing: tuple[str, ...] = _option(
+        FILE, "WORD", "Means no value; COLUMN=WORD, in that feature alone.", ()
+    )
     decimal: str | None = _option(FILE, ".|,", "The decimal mark.")
     dates: str | None = _option(
         FILE, "day-first|month-first", "How to read 01/02/2024."
@@ -132,6 +140,9 @@ class ReadOptions:
         FILE, "NAME", "If not UTF-8, UTF-16 or Windows-1252."
     )
     delimiter: str | None = _option(FILE, "CHARACTER", "Separates a row's cells.")
+    header: str | None = _option(
+        FILE, "LINE|none", "Where the names are; with none they are column_1, ..."
+    )
     sheet: str | None = _option(FILE, "NAME", "The workbook's sheet.")
 
     @classmethod

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from alphacut._atomic import check_writable
 from alphacut._errors import InputError
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions
@@ -32,6 +33,7 @@ def check_output(
         raise InputError(f"{path} is a folder; name a file to write.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    check_writable(target)
     if not target.is_file():
         return
     for given in inputs:

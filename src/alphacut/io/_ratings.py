@@ -4,22 +4,26 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
 from alphacut._errors import InputError, RowError, listed
-from alphacut._typing import Ints
-from alphacut.io._class_cells import ClassCells
+from alphacut.io._class_cells import ClassCells, literal_value
 from alphacut.io._confidence import read_confidence
 from alphacut.io._ids import id_keys
-from alphacut.io._long import RATER_NAMES, Layout, named, vote_rows
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions
-from alphacut.io._roles import LabelColumns, find_column
+from alphacut.io._roles import LabelColumns, find_column, named
 from alphacut.io._sheet import Sheet, load_sheet
+from alphacut.io.exports import RATER_NAMES
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import Coded, Text, coded, is_filled
+from alphacut.preprocessing._cells import (
+    Coded,
+    as_number,
+    cell_text,
+    coded,
+    matches,
+)
 
 
 def wide_ratings(sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Ratings:
@@ -80,44 +84,45 @@ def _check_raters(ratings: Ratings) -> None:
         )
 
 
-def long_ratings(
-    sheet: Sheet, layout: Layout, positions: Ints, n_items: int, cells: ClassCells
-) -> Ratings:
-    """Read an answer a row, given each row's item; -1 is no item of the table's."""
-    rows = vote_rows(sheet, layout)
-    rows = rows[positions[rows] >= 0]
-    votes, confidence = sheet.take(rows), None
-    if layout.confidence:
-        scale = cells.options.confidence_scale
-        confidence = read_confidence(votes, layout.confidence, scale)
-    raters = id_keys(votes.text(layout.rater))
-    for row in np.flatnonzero(~is_filled(raters))[:1]:
-        raise votes.error(row, "the rater is blank; fill it in.", layout.rater)
-    with votes.locating(layout.label):
-        ticks = layout.tool == "Label Studio"
-        return Ratings.from_long(
-            positions[rows],
-            _rater_names(raters, sheet),
-            cells.tidy(votes.coded(layout.label), optional=True, ticks=ticks),
-            confidence,
-            np.arange(n_items),
-            **cells.notation,
+def listed_votes(sheet: Sheet, column: str, cells: ClassCells) -> Ratings | None:
+    """Read a column whose cells each list several people's votes, if they do."""
+    distinct, codes = sheet.coded(column)
+    is_raters = bool(cells.options.raters)
+    if cells.options.literal or not matches(distinct, r"^\[|[|;,]").any():
+        return None
+    lists = [_votes_in(text, is_raters) for text in distinct.to_pylist()]
+    has_repeats = any(len(set(votes)) < len(votes) for votes in lists)
+    if not (has_repeats or (is_raters and matches(distinct, r"^\[").all())):
+        return None
+    # A vote's place in its list names nobody, so no rater model may learn from it.
+    rng = np.random.default_rng(0)
+    by_row = [sorted(lists[code]) if code >= 0 else [] for code in codes.tolist()]
+    sizes = list(map(len, by_row))
+    item = np.repeat(np.arange(len(sheet)), sizes)
+    place = np.concatenate([rng.permutation(size) for size in sizes])
+    votes = coded(pa.array([vote for votes in by_row for vote in votes], pa.string()))
+    cells.note(f"Read {column!r} as lists of anonymous votes, dealt out at random.")
+    try:
+        return Ratings._of_positions(
+            (item, np.arange(len(sheet))),
+            (place, np.array([f"vote {n + 1}" for n in range(max(sizes))], object)),
+            cells.tidy(votes, optional=True),
+            None,
+            cells.notation,
         )
+    except RowError as error:
+        raise sheet.error(item[error.row], error.problem, column) from None
 
 
-def _rater_names(cells: Text, sheet: Sheet) -> pd.Categorical:
-    """Make Anna and anna one rater, and put rater 2 before rater 10."""
-    distinct, codes = coded(cells)
-    names = distinct.to_pylist()
-    usual: dict[str, str] = {}
-    for code in np.argsort(-np.bincount(codes), kind="stable"):
-        name = names[code]
-        if usual.setdefault(name.casefold(), name) != name:
-            sheet.source.note(f"Read the rater {name!r} as {usual[name.casefold()]!r}.")
-    padded = {n: re.sub(r"\d+", lambda m: m[0].zfill(20), n) for n in usual.values()}
-    raters = pd.Index(sorted(padded, key=padded.__getitem__), dtype=object)
-    recode = raters.get_indexer([usual[name.casefold()] for name in names])
-    return pd.Categorical.from_codes(recode[codes], raters)
+def _votes_in(text: str, may_be_numbers: bool) -> list[str]:
+    value = literal_value(text) if text[0] == "[" else re.split(r"[|;,]", text)
+    if not isinstance(value, list) or any(isinstance(v, list | dict) for v in value):
+        return [text]
+    votes = list(filter(None, ((cell_text(vote) or "").strip() for vote in value)))
+    # As one label, [0, 1, 0] may mark a class, and 1,1 be a number.
+    is_numeric = not np.isnan([*map(as_number, votes)]).any()
+    has_degrees = any(re.search(r":\s*[01]\b", vote) for vote in votes)
+    return [text] if has_degrees or (is_numeric and not may_be_numbers) else votes
 
 
 def accuracy_files(options: ReadOptions) -> list[str]:

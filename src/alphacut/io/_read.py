@@ -10,21 +10,22 @@ import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError, listed
-from alphacut._typing import Ints
+from alphacut.io._answers import gathered_labels
 from alphacut.io._class_cells import ClassCells
 from alphacut.io._features import feature_frame, type_features
-from alphacut.io._ids import group_keys
+from alphacut.io._groups import table_groups
 from alphacut.io._joining import Parts, gather
 from alphacut.io._label_kinds import Labels, read_labels, read_truth
+from alphacut.io._missing import feature_words, used_words
 from alphacut.io._options import ReadOptions, flag
-from alphacut.io._ratings import accuracy_files, known_accuracies, long_ratings
+from alphacut.io._ratings import accuracy_files, known_accuracies
 from alphacut.io._settled import apply_settled
 from alphacut.io._sheet import Sheet
 from alphacut.io._table import Table
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._rankings import Rankings
 from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import coded, fold, without
+from alphacut.preprocessing._cells import fold, without
 from alphacut.preprocessing._typed import Typed
 
 
@@ -34,9 +35,9 @@ def read_table(source: Any = None, **options: Any) -> Table:
     Parameters
     ----------
     source : path, file object, DataFrame or "-"
-        CSV or TSV (also compressed), Excel, Parquet, JSON Lines, a partial-label
-        `.mat` file, or an export of Label Studio or Mechanical Turk. It may be left
-        out if `ratings` is given.
+        CSV or TSV (also compressed), Excel, Parquet, JSON, a partial-label `.mat`
+        file, or an export of Label Studio, Mechanical Turk, Prodigy or Qualtrics. It
+        may be left out if `ratings` is given. A frame is pandas', Polars' or Arrow's.
     **options
         The command line's reading options, with `_` for `-`. One of `label`, `raters`,
         `degrees`, `counts`, `ratings`, `test`, `interval`, `lower` with `upper`,
@@ -65,10 +66,15 @@ def read_table(source: Any = None, **options: Any) -> Table:
     sheet, settings = parts.sheet, parts.options
     names = [name for name in sheet.columns if name not in parts.used]
     notes: dict[str, None] = {}
+    of_labels = used_words(parts.label_sheet, parts.columns.names)
+    hints = replace(
+        sheet.hints,
+        keep=parts.keep,
+        categorical=parts.categorical,
+        missing=feature_words(sheet, names, of_labels),
+    )
     with ThreadPoolExecutor(1) as beside:
-        typing = beside.submit(
-            type_features, sheet, names, parts.keep, parts.categorical
-        )
+        typing = beside.submit(type_features, sheet, names, hints)
         cells = ClassCells(
             settings,
             notes.setdefault,
@@ -84,14 +90,17 @@ def read_table(source: Any = None, **options: Any) -> Table:
     if settings.settled is not None:
         labels = apply_settled(labels, ids, sheet, cells)
     truth = read_truth(sheet, parts.truth, labels, cells) if parts.truth else None
+    features = feature_frame(typed, len(sheet), replace(hints, id=id_column))
+    groups, group_columns = table_groups(parts, features, typed.left_out)
+    notes |= dict.fromkeys(_unordered_grades(labels, settings))
     files = [source, settings.ratings, settings.settled, *accuracy_files(settings)]
     said = [*sheet.source.notes, *parts.label_sheet.source.notes, *typed.notes, *notes]
     return Table(
-        feature_frame(typed, sheet, id_column),
+        features,
         labels,
         ids,
         truth,
-        _groups(sheet, parts.group) if parts.group else None,
+        groups,
         pd.DataFrame({name: sheet.numbers(name) for name in parts.proba})
         if settings.proba
         else None,
@@ -99,13 +108,14 @@ def read_table(source: Any = None, **options: Any) -> Table:
         list(dict.fromkeys([*said, *_leaks(typed, labels)])),
         [str(file) for file in files if isinstance(file, str | os.PathLike)],
         replace(sheet, columns={}).error,
+        group_columns,
     )
 
 
 def _labels(parts: Parts, cells: ClassCells) -> Labels:
     if parts.long is None:
         return read_labels(parts.label_sheet, parts.columns, cells)
-    return long_ratings(parts.label_sheet, *parts.long, len(parts.sheet), cells)
+    return gathered_labels(*parts.long, len(parts.sheet), cells)
 
 
 def _adjusted(labels: Labels, options: ReadOptions) -> Labels:
@@ -114,6 +124,7 @@ def _adjusted(labels: Labels, options: ReadOptions) -> Labels:
         "accuracy": isinstance(labels, Ratings) and not options.rule,
         "rule": isinstance(labels, Ratings) or options.test,
         "noise": isinstance(labels, FuzzyLabels),
+        "qualifier": options.interval,
         "top_k": isinstance(labels, Rankings),
         "order": isinstance(labels, FuzzyLabels | Ratings),
         "confidence": isinstance(labels, Ratings) or options.label,
@@ -143,12 +154,16 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
     )
 
 
-def _groups(sheet: Sheet, column: str) -> Ints:
-    keys, codes = coded(group_keys(sheet.text(column), sheet.hints.missing))
-    codes = codes.astype(np.int64)
-    blank = codes < 0
-    codes[blank] = len(keys) + np.arange(blank.sum())
-    return codes
+def _unordered_grades(labels: Labels, options: ReadOptions) -> list[str]:
+    """Point out classes that look like a scale, and were not declared as one."""
+    names = [str(name) for name in getattr(labels, "classes", ())]
+    is_scale = 2 < len(names) <= 11 and all(n.lstrip("-").isdigit() for n in names)
+    if not is_scale or options.order or options.classes:
+        return []
+    return [
+        f"Read the classes {names[0]} to {names[-1]} as unordered. If they are grades, "
+        f"use --order {','.join(names)}."
+    ]
 
 
 def _leaks(typed: Typed, labels: Labels) -> list[str]:

@@ -15,7 +15,7 @@ from alphacut.preprocessing._screening import names_id_or_index
 _SINGLE = ("label", "interval", "ranking")
 _SEVERAL = ("raters", "degrees", "counts", "positions")
 _NUMERIC = ("degrees", "counts", "positions", "lower")
-_CONFIDENCE = re.compile(
+CONFIDENCE = re.compile(
     r"(?i)(confidence|certainty|(?<![a-z])conf(?![a-z])|conf$)"
     r"(\W*\([^)]*\)|\W*%|[ _]?(pct|percent|score|level))?"
 )
@@ -30,6 +30,8 @@ class LabelColumns:
     # By label column.
     confidences: dict[str, str] = field(default_factory=dict)
     unused_confidences: list[str] = field(default_factory=list)
+    # The column that holds the < or > of a number.
+    qualifier: str | None = None
 
     @property
     def all_confidences(self) -> list[str]:
@@ -65,6 +67,19 @@ def label_patterns(options: ReadOptions) -> list[str]:
 def find_column(name: str, source: Source) -> str:
     """Give a column's name as the file spells it."""
     return source.columns[find_columns([str(name)], source.columns, source.name)[0]]
+
+
+def group_column(options: ReadOptions, source: Source) -> str | None:
+    """Give the column of groups, unless there is none or --group is "none"."""
+    if not options.group or options.group.lower() == "none":
+        return named(source, ["none"]) if options.group else None
+    return find_column(options.group, source)
+
+
+def named(source: Source, names: list[str]) -> str | None:
+    """Give the first of these folded names that the table has, as it spells it."""
+    columns = {fold_header(name): name for name in source.columns}
+    return next((columns[name] for name in names if name in columns), None)
 
 
 def match_columns(patterns: Iterable[str], source: Source, option: str) -> list[str]:
@@ -130,9 +145,9 @@ def _pair_confidences(
         stated = match_columns([options.confidence], source, "confidence")
     by_key = {fold_header(name): name for name in source.columns}
     stems = {
-        name: fold_header(_CONFIDENCE.sub("", name).strip(" _-.:()"))
+        name: fold_header(CONFIDENCE.sub("", name).strip(" _-.:()"))
         for name in source.columns
-        if _CONFIDENCE.search(name) and columns.names != [name]
+        if CONFIDENCE.search(name) and columns.names != [name]
     }
     matched = set(columns.names)
     columns.names = [n for n in columns.names if n not in stems and n not in stated]

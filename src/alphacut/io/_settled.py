@@ -10,12 +10,11 @@ import pyarrow as pa
 from alphacut._errors import InputError
 from alphacut._typing import Ints
 from alphacut.io._class_cells import ClassCells
-from alphacut.io._ids import filled_ids, id_keys, positions_in
-from alphacut.io._long import first_rows, named
+from alphacut.io._ids import filled_ids, first_rows, id_keys, positions_in
 from alphacut.io._open import open_source
 from alphacut.io._options import ReadOptions
 from alphacut.io._outputs import REVIEW_HEADER
-from alphacut.io._roles import find_column
+from alphacut.io._roles import find_column, named
 from alphacut.io._sheet import Sheet, load_sheet
 from alphacut.io._source import counted
 from alphacut.labels._fuzzy import FuzzyLabels

@@ -1,8 +1,9 @@
 """A whole table in memory, each column as numbers or as text."""
 
+import copy
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,13 +17,14 @@ from alphacut._errors import RowError, listed
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import Batch, PlainNumbers, Source, is_text
+from alphacut.io._source import Batch, PlainNumbers, Source, column_of, is_text
 from alphacut.preprocessing._cells import (
     NA_WORDS,
     NO_NUMBER_WORDS,
     STRINGS,
     Coded,
     Text,
+    as_number,
     as_text,
     coded,
     matches,
@@ -31,9 +33,7 @@ from alphacut.preprocessing._cells import (
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._hints import Hints
 from alphacut.preprocessing._numbers import (
-    TWO_WAYS,
     plain_numbers,
-    two_readings,
 )
 from alphacut.preprocessing._screening import is_padded, may_name_id
 from alphacut.preprocessing._typed import blank_codes, native_values
@@ -85,15 +85,17 @@ class Sheet:
 
     def numbers(self, name: str) -> Floats:
         """Give a column as numbers, however they are written."""
-        native = native_values(self.series(name))
+        native, missing = native_values(self.series(name)), self.hints.missing_in(name)
         if native is not None:
-            return blank_codes(native[0], self.hints.missing)
+            return blank_codes(native[0], missing)
         reader = ColumnReader({name: self.coded(name)}, self.hints, features=False)
         spelling = reader.spelling(name)
         with self.locating():
-            if spelling.kind not in ("number", "boolean"):
-                spelling = Spelling()
-            return blank_codes(reader.read(name, spelling)[0], self.hints.missing)
+            if spelling.kind != "number":
+                # A box that nobody ticked holds one word throughout.
+                is_ticked = matches(self.text(name), "(?i)^(true|false|yes|no)$").any()
+                spelling = Spelling("boolean" if is_ticked else "number")
+            return blank_codes(reader.read(name, spelling)[0], missing)
 
     def take(self, rows: Ints) -> "Sheet":
         """Select rows of the Arrow columns; position -1 gives a row of blanks."""
@@ -104,6 +106,13 @@ class Sheet:
             if not isinstance(cells, np.ndarray)
         }
         return replace(self, columns=columns, lines=self.lines[rows])
+
+    def with_columns(self, columns: Mapping[str, Sequence[Any]]) -> "Sheet":
+        """Add or replace columns, given as Python values."""
+        made = {name: column_of(values) for name, values in columns.items()}
+        source = copy.copy(self.source)
+        source.columns = list(self.columns | made)
+        return replace(self, source=source, columns=self.columns | made)
 
     def error(self, row: int, problem: str, column: object = None) -> Exception:
         """Make an error that names a row's line."""
@@ -124,17 +133,18 @@ def as_series(column: Any) -> Any:
     return column.to_pandas(date_as_object=False, types_mapper=_PANDAS_TYPES.get)
 
 
-def hints_of(options: ReadOptions) -> Hints:
+def hints_of(options: ReadOptions, source: Source) -> Hints:
     """Give the options that bear on the typing of columns."""
     return Hints(
         missing=list(options.missing),
         not_missing=list(options.not_missing),
         decimal=options.decimal,
         dates=options.dates,
+        delimiter=source.delimiter,
     )
 
 
-def usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
+def _usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
     """Give the decimal mark that a table's first rows prove; "both" if they differ."""
     if hints.decimal:
         return hints.decimal
@@ -175,13 +185,13 @@ def load_sheet(
 ) -> Sheet:
     """Read a source whole. Columns in `as_is`, by default all, keep their text."""
     others = [] if as_is is None else [n for n in source.columns if n not in as_is]
-    hints, plain = _survey(source, others, hints_of(options))
+    hints, plain = _survey(source, others, hints_of(options, source))
     while not (loaded := _load(source, plain, hints, keep_blank)):
         pass
     written = {"decimal": plain.mark} if hints.usual_decimal else {}
     hints = replace(hints, spellings=dict.fromkeys(plain.columns, written))
     blank_words = {word.strip().lower() for word in plain.blanks}
-    if unusual := sorted(blank_words - {"", *NA_WORDS, *map(str.lower, hints.missing)}):
+    if unusual := sorted(blank_words - {"", *NA_WORDS}):
         source.note(f"Read {listed(unusual)} among numbers as missing.")
     return Sheet(source, *loaded, hints, blank_words)
 
@@ -192,16 +202,11 @@ def _survey(
     """Learn the decimal mark from the first rows, and the columns of bare numbers."""
     plain = PlainNumbers()
     first = next(source.batches(plain), None) if names else None
-    if first is None or (mark := usual_decimal(first, names, hints)) == "both":
+    if first is None or (mark := _usual_decimal(first, names, hints)) == "both":
         return hints, plain
-    plain.mark = mark or "."
+    plain.mark = mark or ""
     sample = _sample(first, itertools.filterfalse(may_name_id, names))
     bare = _passing(sample, lambda cells, n: _is_plain(cells, n, plain, hints))
-    # Semicolons hint at decimal commas, under which 1.234 is a whole number.
-    for name in bare if mark is None and source.delimiter == ";" else []:
-        cells = as_text(sample[name])
-        for row in np.flatnonzero(matches(cells, TWO_WAYS))[:1]:
-            raise source.error(first.lines[row], two_readings(cells[row].as_py()), name)
     plain.columns = set(bare)
     return replace(hints, usual_decimal=mark), plain
 
@@ -221,7 +226,9 @@ def _parse(
     values = plain_numbers(cells, plain.mark)
     if values is None:
         trimmed = pc.utf8_trim_whitespace(cells)
-        filled = without(trimmed, ["", *NO_NUMBER_WORDS, *hints.missing])
+        # A code such as 0 may mean no value in some columns only.
+        words = [word for word in hints.missing if np.isnan(as_number(word))]
+        filled = without(trimmed, ["", *NO_NUMBER_WORDS, *words])
         values = plain_numbers(filled, plain.mark)
     if values is not None:
         blank = np.isnan(values).reshape(n_columns, -1)

@@ -6,15 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from datetime import time, timedelta
+from typing import Any, NamedTuple, SupportsInt
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
+from alphacut.io import _qualtrics
 from alphacut.preprocessing._cells import STRINGS, as_text, cell_text, matches
 
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
@@ -37,7 +40,8 @@ class PlainNumbers:
     """Columns seen to hold bare numbers, which a text format may parse as it reads."""
 
     columns: set[str] = field(default_factory=set)
-    mark: str = "."
+    # Until a mark is proven, only whole numbers are bare.
+    mark: str = ""
     blanks: set[str] = field(default_factory=lambda: {""})
 
 
@@ -66,7 +70,7 @@ class Source(ABC):
     def rows(self, numbers: PlainNumbers, keep_blank: bool = False) -> Iterator[Batch]:
         """Yield the rows that hold data: no spacers, repeated headers or totals."""
         previous, n_rows, n_skipped = None, 0, 0
-        for batch in self.batches(numbers):
+        for batch in self._responses(numbers):
             self._check_cell_lengths(batch)
             filler = filler_rows(batch.table, blank=not keep_blank)
             if len(filler):
@@ -86,6 +90,21 @@ class Source(ABC):
         if len(previous.lines):
             yield previous
 
+    def _responses(self, numbers: PlainNumbers) -> Iterator[Batch]:
+        """Yield the batches without the rows that a survey tool adds."""
+        n_trials = 0
+        for index, batch in enumerate(self.batches(numbers)):
+            if index == 0 and (n_headers := _qualtrics.lower_headers(batch.table)):
+                self.note(f"Read {self.name} as Qualtrics' export, below its headers.")
+                batch = batch.take(slice(n_headers, None))
+            is_trial = _qualtrics.is_trial(batch.table)
+            n_trials += is_trial.sum()
+            yield batch.take(~is_trial) if is_trial.any() else batch
+        if n_trials:
+            self.note(
+                f"Left out {counted(n_trials, 'preview, test or spam response')}."
+            )
+
     def note(self, text: str) -> None:
         """Keep a note for the user, once."""
         if text not in self.notes:
@@ -104,8 +123,8 @@ class Source(ABC):
         for name in self.columns:
             if name in seen:
                 raise InputError(
-                    f"{self.name} has two columns named {name!r}. Rename one, or add a "
-                    "header if there is none."
+                    f"{self.name} has two columns named {name!r}. Rename one, or use "
+                    "--header none if it has no header."
                 )
             seen.add(name)
 
@@ -166,6 +185,10 @@ def column_of(values: Sequence[Any]) -> Any:
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
         return pa.array(values, pa.string())
+    # A workbook gives a duration of less than a day as a time, if so formatted.
+    if timedelta in kinds and kinds <= {timedelta, time}:
+        lengths = [pd.Timedelta(str(v)) if isinstance(v, time) else v for v in values]
+        return pa.array(lengths, pa.duration("us"))
     # Arrow refuses to round long whole numbers, which are ids.
     if kinds <= {float, int}:
         with suppress(pa.ArrowInvalid, OverflowError):
@@ -184,6 +207,6 @@ def _value_text(value: Any) -> str | None:
     return text
 
 
-def counted(number: int, thing: str) -> str:
+def counted(number: SupportsInt, thing: str) -> str:
     """Write a count with its noun."""
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return f"{int(number):,} {thing}{'s' * (int(number) != 1)}"

@@ -1,6 +1,6 @@
 """A table of new rows, read in pieces for a fitted model."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,13 +9,13 @@ import pandas as pd
 
 from alphacut._errors import InputError, RowError, listed
 from alphacut._progress import progress
+from alphacut.io._conventions import Convention
 from alphacut.io._options import ReadOptions
 from alphacut.io._roles import find_column
-from alphacut.io._sheet import Sheet, as_series, hints_of, usual_decimal
+from alphacut.io._sheet import Sheet, as_series, hints_of
 from alphacut.io._source import Batch, PlainNumbers, Source
-from alphacut.preprocessing._cells import as_text, coded, fold_header
+from alphacut.preprocessing._cells import as_text, fold_header
 from alphacut.preprocessing._columns import find_columns
-from alphacut.preprocessing._dates import orders_shown
 from alphacut.preprocessing._encoder import TableEncoder
 from alphacut.preprocessing._screening import may_name_id, names_id
 
@@ -58,24 +58,46 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
     positions = find_columns(encoder.columns_, source.columns, source.name)
     names = [source.columns[position] for position in positions]
     id_column = _id_column(source, encoder, names, options)
-    kinds = dict(zip(names, encoder.spellings_.values(), strict=True))
-    numbers = [name for name in names if kinds[name].kind == "number"]
-    dates = {name: kinds[name].dates for name in names if kinds[name].kind == "date"}
-    hints, plain = hints_of(options), PlainNumbers(blanks={"", "NA"})
+    spellings = dict(zip(names, encoder.spellings_.values(), strict=True))
+    trained = dict(zip(names, encoder.columns_, strict=True)) | {"": ""}
+    hints, plain = hints_of(options, source), PlainNumbers(blanks={"", "NA"})
+    marks, orders = (
+        Convention(
+            option,
+            source,
+            [n for n in names if spellings[n].kind == kind] * (not stated),
+        )
+        for option, kind, stated in [
+            ("decimal", "number", options.decimal),
+            ("dates", "date", options.dates),
+        ]
+    )
+    bare = {n for n in names if spellings[n].kind == "number" and not spellings[n].unit}
+
+    def as_frame(batch: Batch) -> pd.DataFrame:
+        return as_series(batch.table.select(names).rename_columns(encoder.columns_))
+
+    tallies: dict[str, Any] = {}
+    categories_fit = False
     with progress("Predicting rows", None) as advance:
-        keep_blank = len(source.columns) == 1
-        for index, batch in enumerate(source.rows(plain, keep_blank)):
-            # What earlier rows proved holds for later ones, which may prove nothing.
-            if index == 0 and (mark := usual_decimal(batch, numbers, hints)) != "both":
-                hints = replace(hints, usual_decimal=mark)
-                if mark:
-                    plain.mark = mark
-                    plain.columns = {name for name in numbers if not kinds[name].unit}
-            if dates and not hints.dates:
-                hints = replace(hints, dates=_date_order(source, batch, dates, index))
-            frame = as_series(
-                batch.table.select(names).rename_columns(encoder.columns_)
-            )
+        for batch in source.rows(plain, keep_blank=len(source.columns) == 1):
+            proven: dict[str, list[str]] = defaultdict(list)
+            for convention in (marks, orders):
+                convention.see(batch)
+                for name, found in convention.proven.items():
+                    proven[trained[name]] += sorted(found)
+            hints = replace(hints, proven=dict(proven), is_part=True)
+            plain.mark, plain.columns = options.decimal or marks.only, bare
+            frame = as_frame(batch)
+            try:
+                encoder.check_categories(
+                    [] if categories_fit else [frame], hints, tallies
+                )
+            except InputError:
+                # The file may be sorted, with all of a new category's rows together.
+                whole = map(as_frame, source.rows(PlainNumbers()))
+                encoder.check_categories(whole, hints)
+                tallies, categories_fit = {}, True
             sheet = Sheet(source, {}, batch.lines, hints, set())
             features, ids = hints.attach(frame), None
             if model.encoder_ is None:
@@ -108,19 +130,3 @@ def _id_column(
     trained = fold_header(encoder.id_column_ or "")
     found = [name for name in spare if fold_header(name) == trained]
     return next(iter(found or filter(names_id, spare)), None)
-
-
-def _date_order(
-    source: Source, batch: Batch, trained: dict[str, str], index: int
-) -> str | None:
-    shown = orders_shown(coded(batch.table[name]).distinct for name in trained)
-    if len(shown) != 1:
-        return None
-    (order,) = shown
-    if index and set(trained.values()) - {order, ""}:
-        raise source.error(
-            batch.lines[0],
-            f"dates from here on are {order}, unlike those that the model was trained "
-            f"on. Use --dates {order}.",
-        )
-    return order

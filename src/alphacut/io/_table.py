@@ -27,7 +27,9 @@ class Table:
     truth : FuzzyLabels, Intervals, Rankings or None
         Over the same classes; blank rows are unlabelled.
     groups : ndarray or None
-        A code for each row's group. A row with a blank group is alone in its own.
+        A code for each row's group, to pass wherever rows are split. Without `group`,
+        copies of a row and rows that share a repeating id are groups. A row with a
+        blank group is alone in its own.
     proba : DataFrame or None
         The columns that `proba` names, for `recover_labels`.
     left_out : dict
@@ -48,6 +50,7 @@ class Table:
     notes: list[str]
     sources: list[str]
     _error: Callable[[int, str, object], Exception] = field(compare=False)
+    _group_columns: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.labels)

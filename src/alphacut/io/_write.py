@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from alphacut._atomic import replacing
 from alphacut._errors import InputError
+from alphacut._frames import as_pandas
 from alphacut.io._outputs import PathLike, check_output
 from alphacut.preprocessing._cells import Text, cell_text, matches
 
@@ -55,14 +56,15 @@ def write_table(
     ['id,p', '007,0.5', "'=1+1,1"]
     """
     check_output(path, inputs)
-    pieces = _pieces([frames] if isinstance(frames, pd.DataFrame) else frames)
+    frames = as_pandas(frames)
+    several = [frames] if isinstance(frames, pd.DataFrame) else map(as_pandas, frames)
+    pieces = _pieces(several)
     if path is None or str(path) == "-":
         sys.stdout.flush()
         _write_text(pieces, sys.stdout.buffer, ",")
         return
     suffixes = ["", *Path(Path(path).name.lower()).suffixes]
-    if suffixes[-1] in _UNWRITTEN:
-        raise InputError(f"Cannot write {path}; use .csv, .tsv, .xlsx or .parquet.")
+    check_format(path)
     with replacing(path) as scratch:
         if suffixes[-1] == ".xlsx":
             from alphacut.io._workbook import write_workbook
@@ -73,6 +75,12 @@ def write_table(
         else:
             with _COMPRESSORS.get(suffixes[-1], open)(scratch, "wb") as stream:
                 _write_text(pieces, stream, "\t" if ".tsv" in suffixes[-2:] else ",")
+
+
+def check_format(path: PathLike | None) -> None:
+    """Refuse a file name that promises a format which is not written."""
+    if Path(path or "").suffix.lower() in _UNWRITTEN:
+        raise InputError(f"Cannot write {path}; use .csv, .tsv, .xlsx or .parquet.")
 
 
 def _pieces(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:

@@ -81,6 +81,30 @@ def write_as_shown(archive: zipfile.ZipFile, title: str, rows: list[list[Any]]) 
                 rows[row][column] = f"{value * 100:.15g}%"
 
 
+def unsaved_formulas(archive: zipfile.ZipFile, title: str) -> list[tuple[int, int]]:
+    """Give the row and column of each formula whose value was never worked out."""
+    part = _sheet_part(archive, title)
+    if not any(re.search(rb"[<:]f[ >]", text) for text in _whole_tags(archive, part)):
+        return []
+    values = {}
+    with archive.open(part) as stream:
+        for _, cell in ElementTree.iterparse(stream):
+            if cell.tag.endswith("}c") and cell.find("{*}f") is not None:
+                # A formula that gives empty text has been worked out.
+                is_text = cell.get("t") == "str"
+                values[cell.get("r", "")] = cell.findtext("{*}v") or "text" * is_text
+            elif cell.tag.endswith("}row"):
+                cell.clear()
+    # XlsxWriter stores 0, and asks the spreadsheet to calculate on opening.
+    is_pending = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    are_zeros = is_pending and set(values.values()) == {"0"}
+    return [
+        (int(match[2]) - 1, _column_number(match[1].encode()) - 1)
+        for address, value in values.items()
+        if (are_zeros or not value) and (match := re.match(r"(\D+)(\d+)", address))
+    ]
+
+
 def _telling_formats(archive: zipfile.ZipFile) -> dict[bytes, list[str | None]]:
     """By style: a code's pieces, with None for a digit, or none for a percentage."""
     if "xl/styles.xml" not in archive.namelist():

@@ -1,10 +1,12 @@
 from ._class_prior import check_class_prior as check_class_prior
+from ._column_order import in_label_order as in_label_order
 from ._convert import as_fuzzy as as_fuzzy
 from ._convert import as_labels as as_labels
 from ._convert import from_degrees_or_probabilities as from_degrees_or_probabilities
 from ._fuzzy import FuzzyLabels as FuzzyLabels
 from ._intervals import Intervals as Intervals
 from ._intervals import as_intervals as as_intervals
+from ._names import reordered as reordered
 from ._rankings import Rankings as Rankings
 from ._rankings import as_rankings as as_rankings
 from ._ratings import Ratings as Ratings

@@ -3,8 +3,9 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from alphacut._errors import InputError
+from alphacut._errors import InputError, listed
 from alphacut._typing import Array, Floats, Ints
 from alphacut.labels._names import class_positions
 from alphacut.labels._rows import LabelRows
@@ -16,6 +17,8 @@ class ClassRows(LabelRows):
     classes: Array
     ordered: bool
     settled: Ints
+    # Whether the user gave the classes, and so their order.
+    _is_listed = True
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -41,6 +44,20 @@ class ClassRows(LabelRows):
         settled = self.settled.copy()
         settled[rows[positions >= 0]] = positions[positions >= 0]
         return self._replace(settled=settled)
+
+    def _values(self) -> Floats | None:
+        """Return the numbers that the classes' names spell, if all do."""
+        values = pd.to_numeric(pd.Series(self.classes), errors="coerce")
+        return None if values.hasnans else values.to_numpy(np.float64)
+
+    def _check_order(self) -> None:
+        """Refuse to take classes as grades in an order that nobody stated."""
+        is_known = self._is_listed or self.ordered or self._values() is not None
+        if not is_known and len(self.classes) > 2:
+            raise InputError(
+                f"The order of {listed(self.classes)} is unknown. List the classes, "
+                "lowest first, with classes=[...]; for a file, use --order."
+            )
 
     def _with_settled(self, degrees: Floats) -> Floats:
         """Overwrite the settled rows' degrees, in place."""

@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from alphacut._errors import InputError, RowError
+from alphacut._frames import as_pandas
 from alphacut.labels._fuzzy import FuzzyLabels
 from alphacut.labels._names import COLLECTIONS, factorize, first_row, sorted_names
 from alphacut.labels._notation import read_cells
@@ -51,6 +53,7 @@ def as_labels(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels | Ratings:
             f"{type(y).__name__} are not class labels; use a regressor for Intervals "
             "and a ranker for Rankings."
         )
+    y = as_pandas(y)
     if not hasattr(y, "shape") and (hasattr(y, "__array__") or _is_numeric_matrix(y)):
         y = np.asarray(y)
     if len(getattr(y, "shape", ())) != 2:
@@ -77,6 +80,7 @@ def from_degrees_or_probabilities(
     values: Any, classes: Any = None, ordered: bool = False
 ) -> FuzzyLabels:
     """Read degrees if each row's largest is 1, probabilities if each sums to 1."""
+    values = as_pandas(values)
     matrix = as_matrix(values, "y")
     largest, totals = matrix.max(axis=1), matrix.sum(axis=1)
     # Rows that fit only one reading vote, so that the error falls on the odd row.
@@ -119,6 +123,13 @@ def _from_column(y: Any, known: Iterable[Any]) -> FuzzyLabels:
             seen.update(value if isinstance(value, COLLECTIONS) else [value])
         classes = sorted_names(seen - {"", None})
     if any(isinstance(value, COLLECTIONS) for value in distinct):
+        for code, cell in enumerate(distinct):
+            if isinstance(cell, tuple) and len({*Counter(cell).values()}) > 1:
+                raise RowError(
+                    first_row(codes, code),
+                    f"{list(cell)} repeats a class, as votes do. Read votes with "
+                    "Ratings(list(y)), and candidates with FuzzyLabels.from_sets(y).",
+                )
         return FuzzyLabels.from_sets(y, classes)
     for code, value in enumerate(distinct):
         if isinstance(value, complex):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError, RowError, check_choice, listed
+from alphacut._frames import as_pandas
 from alphacut._typing import Floats
 from alphacut.labels._names import factorize, first_row
 
@@ -22,7 +23,7 @@ _OUTCOMES = {
 def weigh_tests(results: Any, sensitivity: Any, specificity: Any, rule: str) -> Floats:
     """Return each row's evidence for (negative, positive)."""
     check_choice("rule", rule, ["likelihood", "paper"])
-    results = pd.DataFrame(results)
+    results = pd.DataFrame(as_pandas(results))
     evidence = np.full((len(results), 2), 1.0 if rule == "likelihood" else 0.0)
     for (test, column), sensitive, specific in zip(
         results.items(),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError
+from alphacut._frames import as_pandas
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
 from alphacut.labels._names import cell_error
@@ -13,6 +14,7 @@ from alphacut.labels._names import cell_error
 
 def distinct_cells(cells: Any) -> tuple[Ints, list[Any]]:
     """Return each row's code (-1 if blank), and the distinct cells, lists as tuples."""
+    cells = as_pandas(cells)
     if isinstance(cells, str | set | dict) or not hasattr(cells, "__len__"):
         raise InputError("Pass a list or a column of cells, one for each row.")
     if getattr(cells, "ndim", 1) != 1:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError, RowError
+from alphacut._frames import as_pandas
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels import _transforms
 from alphacut.labels._class_rows import ClassRows
@@ -16,6 +17,8 @@ from alphacut.labels._names import (
     check_class_count,
     check_classes,
     class_positions,
+    reordered,
+    sorted_names,
 )
 from alphacut.labels._notation import read_cells, write_cells
 from alphacut.labels._transforms import ROUNDING, as_matrix, refuse_cells
@@ -126,12 +129,13 @@ class FuzzyLabels(ClassRows):
         """
         if not 0 <= noise <= 1:
             raise InputError(f"noise is {noise}; use a degree in [0, 1].")
+        is_listed = classes is not None
         positions, classes = read_names(y, classes, missing, ordered)
         check_class_count(len(positions), len(classes))
         degrees = np.full((len(positions), len(classes)), float(noise))
         degrees[np.arange(len(positions)), positions] = 1
         degrees[positions < 0] = 1
-        return cls._trusted(degrees, classes, ordered)
+        return cls._trusted(degrees, classes, ordered)._replace(_is_listed=is_listed)
 
     @classmethod
     def from_sets(cls, sets: Any, classes: Any = None, ordered: bool = False) -> Self:
@@ -141,7 +145,8 @@ class FuzzyLabels(ClassRows):
         matrix is a 0/1 mask.
         """
         if len(getattr(sets, "shape", ())) != 2:
-            return cls._from_codes(*read_sets(sets, classes, ordered), ordered)
+            labels = cls._from_codes(*read_sets(sets, classes, ordered), ordered)
+            return labels._replace(_is_listed=classes is not None)
         mask, classes = _named_matrix(sets, classes, "sets", blank=1)
         refuse_cells(
             (mask != 0) & (mask != 1),
@@ -173,7 +178,7 @@ class FuzzyLabels(ClassRows):
 
         One column is the probability of the second of two classes.
         """
-        if np.ndim(p) == 1:
+        if np.ndim(p := as_pandas(p)) == 1:
             second = as_matrix(pd.DataFrame({"p": p}), "p")
             p = np.hstack([1 - second, second])
         p, classes = _named_matrix(p, classes, "p", blank=1 / max(np.shape(p)[-1], 1))
@@ -264,7 +269,8 @@ class FuzzyLabels(ClassRows):
         distinct[unsure] = _transforms.discount(
             distinct[unsure], read.confidence[unsure, None]
         )
-        return cls._from_codes(read.codes, distinct, read.classes, ordered)
+        labels = cls._from_codes(read.codes, distinct, read.classes, ordered)
+        return labels._replace(_is_listed=classes is not None)
 
     @property
     def is_labelled(self) -> Bools:
@@ -308,7 +314,21 @@ class FuzzyLabels(ClassRows):
         return self._replace(degrees=self.degrees[rows], settled=self.settled[rows])
 
     def _as_array(self) -> Floats:
-        return self.degrees
+        # scikit-learn's metrics set this beside `predict_proba`.
+        return self._sorted().degrees
+
+    def _sorted(self) -> Self:
+        """Return the labels with their classes as scikit-learn orders them."""
+        classes = sorted_names(self.classes)
+        if classes.tolist() == self.classes.tolist():
+            return self
+        moved = np.append(class_positions(self.classes, classes), -1)
+        return self._replace(
+            degrees=reordered(self.degrees, self.classes, classes),
+            classes=classes,
+            ordered=False,
+            settled=moved[self.settled].astype(np.int32),
+        )
 
     def __repr__(self) -> str:
         kind = "grades" if self.ordered else "classes"
@@ -319,7 +339,10 @@ def _named_matrix(
     values: Any, classes: Any, name: str, blank: float
 ) -> tuple[Floats, Array]:
     """Return a matrix, with rows of NaN set to `blank`, and its classes."""
+    values = as_pandas(values)
     names = getattr(values, "columns", getattr(values, "classes", None))
+    if isinstance(values, ClassRows):
+        values = reordered(np.asarray(values), sorted_names(values.classes), names)
     matrix = as_matrix(values, name)
     classes = check_classes(names if classes is None else classes, matrix.shape[1])
     if names is not None and set(names) == set(classes):

@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError
+from alphacut._frames import as_pandas
+from alphacut._limits import MAX_MAGNITUDE
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.labels._interval_notation import (
     read_intervals,
@@ -234,6 +236,7 @@ def as_intervals(y: Any) -> Intervals:
         raise InputError(
             "This estimator requires y to be passed, but the target y is None."
         )
+    y = as_pandas(y)
     if isinstance(getattr(y, "dtype", None), pd.IntervalDtype | pd.CategoricalDtype):
         return Intervals.parse(y)
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
@@ -295,6 +298,15 @@ def _check_trapezoids(
             f"both ends are {lower[row]}, which leaves no value; "
             "give one finite end, or leave the row blank.",
         )
+    for part in (lower, upper, below, above):
+        for row in np.flatnonzero((np.abs(part) > MAX_MAGNITUDE) & np.isfinite(part))[
+            :1
+        ]:
+            raise RowError(
+                row,
+                f"{part[row]} is past the limit of {MAX_MAGNITUDE:g}. Rescale the "
+                "column, or if this stands for an open end, write inf.",
+            )
     for spread in (below, above):
         for row in np.flatnonzero(~((spread >= 0) & (spread < np.inf)))[:1]:
             raise RowError(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError, RowError, listed, suggest
+from alphacut._frames import as_pandas
 from alphacut._limits import MAX_CLASSES, MAX_LABEL_CELLS
 from alphacut._typing import Array, Ints
 
@@ -17,6 +18,7 @@ COLLECTIONS = (list, tuple, set, frozenset, np.ndarray, range)
 
 def as_column(values: Any) -> Any:
     """Return one value a row, by position, without turning any into text."""
+    values = as_pandas(values)
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series | pd.Index):
@@ -174,3 +176,10 @@ def locate(names: list[Any], classes: Array, row_of: Callable[[int], int]) -> In
         if name not in position:
             raise RowError(row_of(code), unknown_class(name, classes))
     return np.array([position[name] for name in names], np.intp)
+
+
+def reordered(matrix: Array, classes: Any, wanted: Any) -> Array:
+    """Move the columns of a rows × `classes` matrix into the order of `wanted`."""
+    if list(classes) == list(wanted):
+        return matrix
+    return matrix.take(class_positions(wanted, name_array(classes)), axis=1)

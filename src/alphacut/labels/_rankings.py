@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError, listed, suggest
+from alphacut._frames import as_pandas
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels._ranking_notation import (
     Mentions,
@@ -57,6 +58,7 @@ class Rankings(LabelRows):
         *,
         top_k: bool = False,
     ) -> None:
+        positions = as_pandas(positions)
         if labels is None:
             labels = getattr(positions, "columns", None)
         values = _numbers(positions)
@@ -197,7 +199,7 @@ def as_rankings(y: Any, labels: ArrayLike | None = None) -> Rankings:
         raise InputError(
             "This estimator requires y to be passed, but the target y is None."
         )
-    if isinstance(y, pd.DataFrame):
+    if isinstance(y := as_pandas(y), pd.DataFrame):
         y = y.iloc[:, 0] if y.shape[1] == 1 else Rankings(y)
     if isinstance(y, Rankings):
         if labels is None or np.array_equal(y.labels, labels):

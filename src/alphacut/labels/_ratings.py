@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from alphacut._errors import InputError, RowError, check_choice, listed, suggest
+from alphacut._frames import as_pandas
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.labels._class_rows import ClassRows
 from alphacut.labels._fuzzy import FuzzyLabels
@@ -165,6 +166,7 @@ class Ratings(ClassRows):
             raters=raters[1],
             classes=read.classes,
             ordered=bool(notation.get("ordered")),
+            _is_listed=notation.get("classes") is not None,
             item=items[0][given].astype(np.int32),
             rater=raters[0][given].astype(np.int32),
             answer=answer,
@@ -227,7 +229,7 @@ class Ratings(ClassRows):
         labels = FuzzyLabels._trusted(
             self._with_settled(degrees), self.classes, self.ordered
         )
-        return labels._replace(settled=self.settled)
+        return labels._replace(settled=self.settled, _is_listed=self._is_listed)
 
     def _total(self, shares: Floats) -> Floats:
         by_item = sparse.csr_array(
@@ -254,7 +256,7 @@ class Ratings(ClassRows):
         )
 
     def _as_array(self) -> Floats:
-        return self.to_fuzzy().degrees
+        return self.to_fuzzy()._as_array()
 
     def __repr__(self) -> str:
         return (
@@ -268,7 +270,7 @@ def _as_frame(table: Any) -> pd.DataFrame:
         raise InputError(
             "A sparse matrix cannot tell 0 from blank; use Ratings.from_long."
         )
-    return pd.DataFrame(table)
+    return pd.DataFrame(as_pandas(table))
 
 
 def _positions(column: Any, name: str, order: Any) -> tuple[Ints, Array]:

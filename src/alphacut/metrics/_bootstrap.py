@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
+from alphacut._frames import as_pandas
 from alphacut._typing import Array, Bools, Floats, Ints, Seed
 
 RESAMPLES = 500
@@ -31,7 +32,7 @@ def group_codes(groups: ArrayLike | None, n_rows: int) -> Ints:
     """Number the groups from 0. A row without a group is a group of its own."""
     if groups is None:
         return np.arange(n_rows)
-    codes, names = pd.factorize(pd.Series(groups))
+    codes, names = pd.factorize(pd.Series(as_pandas(groups)))
     if len(codes) != n_rows:
         raise InputError(f"groups has {len(codes):,} values for {n_rows:,} rows.")
     is_blank = codes < 0

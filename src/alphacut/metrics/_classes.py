@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, RowError
+from alphacut._frames import as_pandas
 from alphacut._typing import Bools, Floats, Ints
-from alphacut.labels import FuzzyLabels
+from alphacut.labels import FuzzyLabels, in_label_order
 from alphacut.labels._names import check_classes, class_positions
 from alphacut.losses import fuzzy_loss
 from alphacut.metrics._class_inputs import (
@@ -234,11 +235,12 @@ def row_log_loss(
     aggregate: str | float = "min",
 ) -> Floats:
     """Return each row's term of `fuzzy_log_loss`; NaN if it is unlabelled."""
+    probabilities = as_pandas(probabilities)
     if classes is None:
         classes = getattr(probabilities, "columns", None)
     labels = read_labels(y, () if classes is None else classes)
     names = labels.classes if classes is None else check_classes(classes)
-    given = np.asarray(probabilities, dtype=np.float64)
+    given: Floats = np.asarray(probabilities, dtype=np.float64)
     if given.shape != (len(labels), len(names)):
         raise InputError(
             f"probabilities has shape {given.shape}, for {len(labels):,} labels and "
@@ -248,6 +250,8 @@ def row_log_loss(
     if invalid.any():
         row = invalid.argmax()
         raise RowError(row, f"{given[row]} are not probabilities that sum to 1.")
+    if classes is None:
+        given = in_label_order(given, labels)
     column = positions(labels.classes, names)
     losses = given.take(column, axis=1)
     losses[:, column < 0] = 0

@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from alphacut._errors import InputError, RowError
 from alphacut._typing import Array, Bools, Floats, Ints, Seed
+from alphacut.labels import FuzzyLabels, in_label_order
 from alphacut.labels._names import check_classes, class_positions
 from alphacut.metrics._bootstrap import Bootstrap, Estimate
 
@@ -21,6 +22,8 @@ def read_predictions(
     if scores.ndim != 2:
         raise InputError(f"proba has shape {scores.shape}; pass rows by classes.")
     names = check_classes(classes, scores.shape[1])
+    if len(scores) == np.size(truth):
+        scores = in_label_order(proba, FuzzyLabels.from_labels(truth, names))
     positions = class_positions(truth, names)
     if len(scores) != len(positions):
         raise InputError(

@@ -25,6 +25,7 @@ from alphacut.model_selection._folds import (
 )
 from alphacut.model_selection._intervals import estimate_mean
 from alphacut.model_selection._split import count_rows
+from alphacut.preprocessing import related_rows
 
 _COLUMNS = [
     "score",
@@ -156,7 +157,8 @@ def compare(
     if values:
         scored = ~np.isnan(np.vstack(list(values.values())).sum(axis=0))
         weights = scoring_weights(scored, row_weights)
-        estimates = _estimates(values, weights, rows.groups, scorer, len(repeats[0]))
+        units = related_rows(X) if groups is None else rows.groups
+        estimates = _estimates(values, weights, units, scorer, len(repeats[0]))
         n_scored = int(np.count_nonzero(weights))
     seconds = {
         name: np.array([(fold.fit_seconds, fold.predict_seconds) for fold in folds])

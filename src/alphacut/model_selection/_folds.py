@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
@@ -19,10 +21,11 @@ from alphacut._errors import InputError, RowError, check_choice
 from alphacut._progress import progress
 from alphacut._typing import Array, Ints, Seed
 from alphacut._weights import check_weights
-from alphacut.labels import as_fuzzy
+from alphacut.labels import LabelRows, as_fuzzy
 from alphacut.metrics._bootstrap import group_codes
 from alphacut.metrics._class_inputs import positions
 from alphacut.model_selection._split import FuzzyKFold, count_rows
+from alphacut.preprocessing._hints import Hints
 
 Split = tuple[Ints, Ints]
 
@@ -161,6 +164,9 @@ def fit_fold(estimator: Any, rows: Rows, labels: Any, split: Split) -> Outcome:
     train, test = split
     model = clone(estimator)
     X_train, X_test = take(rows.X, train), take(rows.X, test)
+    if isinstance(X_test, pd.DataFrame):
+        # A fold may well hold categories that the others lack.
+        X_test = replace(Hints.of(X_test), is_part=True).attach(X_test)
     arguments = _fit_arguments(model, rows, train)
     # An estimator counts the rows that it was given; the user counts them all.
     shown = train
@@ -193,11 +199,7 @@ def in_row_order(
 
 def take(rows: Any, chosen: Ints) -> Any:
     """Select rows by position, keeping the container's kind."""
-    if hasattr(rows, "iloc"):
-        return rows.iloc[chosen]
-    if isinstance(rows, list | tuple):
-        return [rows[position] for position in chosen]
-    return rows[chosen]
+    return rows[chosen] if isinstance(rows, LabelRows) else _safe_indexing(rows, chosen)
 
 
 def _fit_arguments(model: Any, rows: Rows, train: Ints) -> dict[str, Array]:

@@ -11,11 +11,13 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
+from alphacut._frames import as_pandas
 from alphacut._jit import kernel
 from alphacut._parameters import check_count
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
 from alphacut.metrics._bootstrap import group_codes
+from alphacut.preprocessing import related_rows
 
 
 class FuzzyKFold(BaseCrossValidator):
@@ -26,8 +28,9 @@ class FuzzyKFold(BaseCrossValidator):
     rarest. A class with fewer rows than folds has its rows in different folds.
     Intervals and rankings are shuffled without strata.
 
-    If `split` is given `groups`, each group's rows stay in one fold, and classes
-    are balanced as far as that allows. A row with a blank group is a group of its own.
+    Each group's rows stay in one fold, and classes are balanced as far as that allows.
+    The groups are those given to `split`, where a blank is a group of its own, or else
+    those that `alphacut.preprocessing.related_rows` finds in `X`.
 
     Parameters
     ----------
@@ -66,11 +69,15 @@ class FuzzyKFold(BaseCrossValidator):
         self, X: Any, y: Any = None, groups: ArrayLike | None = None
     ) -> Iterator[tuple[Ints, Ints]]:
         """Yield the positions of the training rows and the test rows of each split."""
+        X, y = as_pandas(X), as_pandas(y)
         n_rows = count_rows(X=X, y=y, groups=groups)
+        unit = "groups"
+        if groups is None:
+            groups = related_rows(X)
+            unit = "rows" if groups is None else "groups of related rows"
         group = group_codes(groups, n_rows)
         n_groups = group.max(initial=-1) + 1
         if n_groups < self.n_splits:
-            unit = "rows" if groups is None else "groups"
             raise InputError(
                 f"{self.n_splits} folds need at least {self.n_splits} {unit}, and the "
                 f"data has {n_groups}. Use fewer folds or more {unit}."

@@ -177,6 +177,14 @@ def fold(name: str) -> str:
     return re.sub(r"(?<=\w)\.$", "", whole_number(plain))
 
 
+def as_number(word: str) -> float:
+    """Give the number that a word such as -999 or 9,9 stands for, or NaN."""
+    try:
+        return float(word.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
 def whole_number(name: str) -> str:
     """Drop the ".0" that programs add to whole numbers in a column with blanks."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", name)

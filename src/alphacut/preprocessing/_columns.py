@@ -1,6 +1,8 @@
 """Finding what a column of text holds, and reading it as that."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import itertools
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,11 +20,20 @@ from alphacut.preprocessing._cells import (
     Text,
     fold_header,
     is_filled,
+    matches,
     without,
 )
-from alphacut.preprocessing._dates import is_date, orders_shown, read_dates
+from alphacut.preprocessing._dates import (
+    DATE_ORDERS,
+    is_date,
+    is_duration,
+    orders_shown,
+    read_dates,
+    read_durations,
+)
 from alphacut.preprocessing._hints import Hints
 from alphacut.preprocessing._numbers import (
+    TWO_WAYS,
     is_number,
     marks_shown,
     plain_numbers,
@@ -35,6 +46,9 @@ KINDS = ("number", "boolean", "date", "category")
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
 # Enough cells to tell a column's kind or a table's conventions.
 _SAMPLE = 2000
+_LIMIT = re.compile(
+    r"(?i)[<>≤≥]|below|above|not detected|(.*\d\+|n\.?d\.?|bdl|bql|blq|lo[dq]|trace)$"
+)
 _AS_CATEGORIES = (
     " To train on the column as categories, use --categorical (in Python, the category "
     "dtype)."
@@ -49,6 +63,8 @@ class Spelling:
     decimal: str = ""
     unit: str = ""
     dates: str = ""
+    # Whether some cell parted thousands with the other mark, as 1,234.5 does.
+    grouped: bool = False
 
 
 @dataclass
@@ -57,6 +73,7 @@ class ColumnReader:
 
     A column's decimal mark or date order is the first known of: the user's, what its
     own cells prove, what the table's other columns prove, and the one seen in training.
+    Training settles a doubtful number only by a sign that it saw in that very role.
     """
 
     texts: Mapping[str, Coded]
@@ -67,10 +84,7 @@ class ColumnReader:
 
     def spelling(self, name: str) -> Spelling:
         """Find a column's kind from its cells."""
-        column = self.texts[name]
-        cells = without(column.sample(_SAMPLE), self._blanks).drop_null()
-        if not len(cells):
-            cells = column.without(self._blanks).sample(_SAMPLE)
+        cells = self._sample(name)
         if plain_numbers(cells) is not None:
             return Spelling()
         if not len(without(cells, _TRUE + _FALSE).drop_null()):
@@ -85,6 +99,8 @@ class ColumnReader:
             in_unit = numeric & _is_in(units, [unit, ""])
             if _are_strays(cells, numeric, in_unit):
                 return Spelling(unit=unit)
+        if is_duration(cells).any() and np.isfinite(read_durations(cells)).mean() > 0.6:
+            return Spelling()
         if is_date(cells).mean() > 0.6:
             return Spelling("date")
         return Spelling("category")
@@ -105,7 +121,8 @@ class ColumnReader:
                 return values, spelling
         cells = self._values(name)
         if spelling.kind == "date":
-            order = self._convention("dates", orders_shown, cells, spelling)
+            order = self._proven("dates", name, cells, spelling)
+            order = (spelling.dates or None) if order == "" else order
             values = read_dates(cells, order, name)
             spelling = replace(spelling, dates=order or "")
         elif spelling.kind == "boolean":
@@ -117,25 +134,33 @@ class ColumnReader:
             values, spelling = self._read_numbers(name, cells, spelling)
         for row in np.flatnonzero(np.isnan(values) & is_filled(cells))[:1]:
             problem = _stray_problem(self._values(name)[row].as_py(), spelling)
-            raise RowError(row, problem + _AS_CATEGORIES * self.features, name)
+            # A fitted model's columns have their kinds for good.
+            can_change = self.features and not self.trained
+            raise RowError(row, problem + _AS_CATEGORIES * can_change, name)
         return values, spelling
 
     def _values(self, name: str) -> Text:
-        return without(self.texts[name].distinct, self._blanks)
+        return without(self.texts[name].distinct, self._blanks(name))
 
-    @property
-    def _blanks(self) -> list[str]:
-        return [*NO_NUMBER_WORDS, *self.hints.missing]
+    def _sample(self, name: str) -> Text:
+        column, blanks = self.texts[name], self._blanks(name)
+        cells = without(column.sample(_SAMPLE), blanks).drop_null()
+        return cells if len(cells) else column.without(blanks).sample(_SAMPLE)
+
+    def _blanks(self, name: str) -> list[str]:
+        return [*NO_NUMBER_WORDS, *self.hints.missing_in(name)]
 
     def _read_plain(self, cells: Text, spelling: Spelling) -> Floats | None:
-        expected = {self.hints.decimal, self.hints.usual_decimal, spelling.decimal}
-        if "," in expected or spelling.unit == "%" or self._has_commas:
+        hints = self.hints
+        may_be_comma = "," in {hints.decimal, spelling.decimal, *self._proven_elsewhere}
+        if may_be_comma or hints.delimiter == ";" or spelling.unit == "%":
             return None
-        return plain_numbers(cells)
+        return None if self._has_commas else plain_numbers(cells)
 
     def _read_numbers(
         self, name: str, cells: Text, spelling: Spelling
     ) -> tuple[Floats, Spelling]:
+        given = cells
         if not _is_bare(cells) or spelling.unit == "%":
             cells, units = split_units(cells)
             allowed = _is_in(units, [spelling.unit])
@@ -143,57 +168,73 @@ class ColumnReader:
             bare_allowed = _is_in(cells, ["0"]) | (spelling.unit != "%")
             allowed = allowed | (_is_in(units, [""]) & bare_allowed)
             cells = pc.if_else(allowed, cells, None)
-        mark = self._convention("decimal", marks_shown, cells, spelling)
-        values = read_numbers(cells, mark, name)
+        mark = self._proven("decimal", name, cells, spelling)
+        mark = self._trained_mark(cells, spelling) if mark == "" else mark
+        doubt_points = self.hints.delimiter == ";" or (
+            spelling.grouped and spelling.decimal == ","
+        )
+        values = read_numbers(cells, mark, name, doubt_points)
+        if not spelling.unit and (np.isnan(values) & is_filled(given)).any():
+            values = np.where(np.isnan(values), read_durations(given), values)
         scale = 100 if spelling.unit == "%" else 1
-        return values / scale, replace(spelling, decimal=mark or "")
+        grouped = bool(mark and matches(cells, rf"\d[^{mark}\d ']\d{{3}}").any())
+        return values / scale, replace(spelling, decimal=mark or "", grouped=grouped)
 
-    def _convention(
-        self,
-        option: str,
-        shown_by: Callable[[Iterable[Text]], set[str]],
-        cells: Text,
-        spelling: Spelling,
+    def _proven(
+        self, option: str, name: str, cells: Text, spelling: Spelling
     ) -> str | None:
+        """Give the convention that holds: None if cells disagree, "" if none tells."""
         if stated := getattr(self.hints, option):
             return stated
-        own = shown_by([cells[:: len(cells) // _SAMPLE + 1]]) or shown_by([cells])
-        if own:
+        shown_by = marks_shown if option == "decimal" else orders_shown
+        if own := shown_by([cells]) | set(self.hints.proven.get(name, ())):
             return own.pop() if len(own) == 1 else None
         others = self.table_marks if option == "decimal" else self._table_orders
+        # A table whose columns differ as they did in training is read as it was then.
         seen = {getattr(trained, option) for trained in self.trained}
-        before = getattr(spelling, option) or None
-        if len(others) == 1 and not (before and others <= seen):
-            return next(iter(others))
-        return before
+        if others and others <= seen and (before := getattr(spelling, option)):
+            return before
+        return next(iter(others)) if len(others) == 1 else ""
+
+    def _trained_mark(self, cells: Text, spelling: Spelling) -> str | None:
+        mark, doubtful = spelling.decimal, cells.filter(matches(cells, TWO_WAYS))
+        signs = {sign for sign in ".," if matches(doubtful, f"[{sign}]").any()}
+        is_familiar = signs <= {mark} or (spelling.grouped and signs == {","})
+        is_foreign = (mark, self.hints.delimiter) in [(",", ","), (".", ";")]
+        return mark if mark and is_familiar and not is_foreign else None
 
     @cached_property
-    def _samples(self) -> Text:
-        samples = [column.sample(200) for column in self.texts.values()]
-        return pa.concat_arrays(samples)
+    def _proven_elsewhere(self) -> set[str]:
+        usual = filter(None, [self.hints.usual_decimal])
+        return {*usual, *itertools.chain(*self.hints.proven.values())}
 
     @cached_property
     def _has_commas(self) -> bool:
-        has_comma = pc.any(pc.match_substring(self._samples, ",")).as_py()
+        cells = pa.chunked_array([column.distinct for column in self.texts.values()])
+        has_comma = pc.any(pc.match_substring(cells, ",")).as_py()
         return bool(has_comma) and "," in self.table_marks
 
     @cached_property
     def table_marks(self) -> set[str]:
         """The decimal marks that the table's columns of numbers prove."""
-        numeric = [pa.array([], pa.large_string())]
-        for column in self.texts.values():
-            cells = without(column.sample(_SAMPLE), self._blanks).drop_null()
-            if not _is_bare(cells):
-                cells = split_units(cells)[0]
-                # Codes such as "1,2" in a column of words prove nothing.
-                cells = cells if is_number(cells).all() else cells[:0]
-            numeric.append(cells)
-        usual = {self.hints.usual_decimal} if self.hints.usual_decimal else set()
-        return marks_shown([pa.concat_arrays(numeric)]) | usual
+        # Codes such as "1,2" in a column of words prove nothing.
+        numeric = [
+            bare_numbers(self._values(name))
+            for name in self.texts
+            if is_number(bare_numbers(self._sample(name))).all()
+        ]
+        return marks_shown(numeric) | (self._proven_elsewhere & {".", ","})
 
     @cached_property
     def _table_orders(self) -> set[str]:
-        return orders_shown([self._samples.filter(is_date(self._samples))])
+        dated = [self._values(n) for n in self.texts if is_date(self._sample(n)).any()]
+        shown = orders_shown(cells.filter(is_date(cells)) for cells in dated)
+        return shown | (self._proven_elsewhere & set(DATE_ORDERS))
+
+
+def bare_numbers(cells: Text) -> Text:
+    """Give the cells without their units."""
+    return cells if _is_bare(cells) else split_units(cells)[0]
 
 
 def _is_bare(cells: Text) -> bool:
@@ -225,10 +266,17 @@ def _stray_problem(cell: str, spelling: Spelling) -> str:
     shown = cell if len(cell) <= 60 else cell[:57] + "..."
     unit = f" in {spelling.unit}" if spelling.unit else ""
     kind = {"number": f"a number{unit}", "boolean": "yes or no", "date": "a date"}
-    return (
-        f"{shown!r} is not {kind[spelling.kind]}, as this column's cells must be. "
-        f"Correct it, or use --missing {shown!r} if it means no value."
-    )
+    remedy = f"Correct it, or use --missing {shown!r} if it means no value."
+    # Blanking the cells that say "low" would leave only the high values.
+    if _LIMIT.match(cell):
+        remedy = (
+            "It is a limit, and no missing value: put a number in its place, such as "
+            "half of a detection limit, or leave the column out with --drop."
+        )
+    elif re.search(r"\d", cell):
+        remedy = "Write it as the others are written."
+    wanted = kind[spelling.kind]
+    return f"{shown!r} is not {wanted}, as this column's cells must be. {remedy}"
 
 
 def find_columns(

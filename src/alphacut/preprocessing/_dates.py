@@ -1,6 +1,5 @@
 """Dates and times of day as people write them."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -20,6 +19,11 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = rf"^[12]\d{{3}}[-/.]\d\d?[-/.]\d\d?{_TIME}$|^(?:19|20)\d\d-[01]\d$"
 _YEAR_LAST = rf"^(\d\d?)[-/.](\d\d?)[-/.]([12]\d{{3}}|\d\d)({_TIME})$"
+_FIRST_TWO = r"^0?(?P<first>\d+)\D0?(?P<second>\d+)\D"
+_DURATION = (
+    r"^(?:(?P<days>\d+) days?,? )?(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
+)
 _VERSION = r"^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$"
 _NAMED = (
     rf"^(?:[A-Za-z]{{3,9}},? )?(?:{_DAY}[ -]?{_MONTH}|{_MONTH} {_DAY}),?[ -]?"
@@ -42,6 +46,27 @@ def orders_shown(columns: Iterable[Text]) -> set[str]:
     return {o for cells in columns for o in proofs if matches(cells, proofs[o]).any()}
 
 
+def needs_order(cells: Text) -> Bools:
+    """Tell which dates depend on the order, as 01/02/2024 does and 01/01/2024 not."""
+    first, second = pc.extract_regex(cells, _FIRST_TWO).flatten()
+    differ = pc.not_equal(first, second).fill_null(False)
+    return differ.to_numpy(zero_copy_only=False) & matches(cells, _YEAR_LAST)
+
+
+def is_duration(cells: Text) -> Bools:
+    """Tell which cells are durations, and no times of day: 26:30 or 1 day, 2:30:00."""
+    return matches(cells, _DURATION) & ~matches(cells, r"^([01]?\d|2[0-3]):")
+
+
+def read_durations(cells: Text) -> Floats:
+    """Read cells such as 2:30 and 26:30:00 as days, with NaN for any others."""
+    days, hours, minutes, seconds = (
+        pd.to_numeric(part.to_pandas().replace("", "0")).to_numpy(np.float64)
+        for part in pc.extract_regex(cells, _DURATION).flatten()
+    )
+    return days + (hours * 3600 + minutes * 60 + seconds) / 86_400
+
+
 def as_days(dates: pd.Series) -> Floats:
     """Count days since 1970, or a duration's days; a date with no zone is in UTC."""
     if dates.dtype.kind == "m":
@@ -56,15 +81,14 @@ def read_dates(cells: Text, order: str | None, column: object) -> Floats:
     cells = pc.if_else(is_date(cells), cells, "")
     texts = pc.replace_substring_regex(cells, f"^({_CLOCK})$", r"1970-01-01 \1")
     if order is None:
-        for row in np.flatnonzero(matches(cells, _YEAR_LAST)):
-            if not re.match(r"0?(\d+)\D0?\1\D", cells[row].as_py()):
-                raise RowError(
-                    row,
-                    f"{cells[row].as_py()!r} may have the day or the month first, and "
-                    "the other dates do not settle it. Say which with --dates "
-                    "day-first or --dates month-first.",
-                    column,
-                )
+        for row in np.flatnonzero(needs_order(cells))[:1]:
+            raise RowError(
+                row,
+                f"{cells[row].as_py()!r} may have the day or the month first, and "
+                "the other dates do not settle it. Say which with --dates "
+                "day-first or --dates month-first.",
+                column,
+            )
     month_day = r"\2-\1" if order == "day-first" else r"\1-\2"
     texts = pc.replace_substring_regex(texts, _YEAR_LAST, rf"\3-{month_day}\4")
     texts = pc.replace_substring_regex(texts, r"^(69|[789]\d)-(\d)", r"19\1-\2")

@@ -1,30 +1,40 @@
 """From a table's columns to a matrix of numbers."""
 
 import logging
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 
-from alphacut._errors import InputError
+from alphacut._errors import InputError, listed
+from alphacut._frames import as_pandas
 from alphacut._state import State, Stored
-from alphacut._typing import Floats
-from alphacut.preprocessing._categories import Levels
+from alphacut._typing import Array, Floats
+from alphacut.preprocessing._categories import Levels, never_repeats
 from alphacut.preprocessing._cells import coded
 from alphacut.preprocessing._columns import KINDS, ColumnReader, Spelling, find_columns
 from alphacut.preprocessing._dates import DATE_ORDERS
 from alphacut.preprocessing._hints import Hints
-from alphacut.preprocessing._screening import GUESSED, ID
+from alphacut.preprocessing._screening import (
+    COUNTER,
+    FREE_TEXT,
+    ID,
+    REPEATED_ID,
+    nothing_to_learn,
+)
 from alphacut.preprocessing._typed import (
     blank_codes,
-    check_finite,
+    check_range,
     native_values,
     type_columns,
 )
 
 
-class TableEncoder:
+class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a frame of numbers, categories, Booleans and dates into a float matrix.
 
     Every learner passes a DataFrame through one of these. Text is read as what it
@@ -62,6 +72,7 @@ class TableEncoder:
 
     def fit(self, frame: pd.DataFrame, y: object = None) -> Self:
         """Learn each column's kind, spelling and categories."""
+        frame = _as_frame(frame)
         if not len(frame):
             raise InputError("The table has no rows.")
         names = [str(name) for name in frame.columns]
@@ -73,12 +84,14 @@ class TableEncoder:
         unnamed = [str(name) for name in frame.columns if not isinstance(name, str)]
         columns = {str(name): column for name, column in frame.items()}
         typed = type_columns(columns, replace(hints, keep=hints.keep + unnamed))
-        if not typed.values:
-            reasons = "; ".join(f"{n!r} is {why}" for n, why in typed.left_out.items())
+        useless = [
+            name
+            for name, values in typed.values.items()
+            if isinstance(values, pd.Categorical) and never_repeats(values)
+        ]
+        if len(useless) == len(typed.values):
             raise InputError(
-                f"There is no column to learn from{': ' * bool(reasons)}{reasons}. "
-                "Add features, or keep a column by name with --keep (in Python, "
-                "alphacut.preprocessing.keep_columns)."
+                nothing_to_learn(typed.left_out | dict.fromkeys(useless, FREE_TEXT))
             )
         levels = {
             name: Levels.of(values)
@@ -94,8 +107,10 @@ class TableEncoder:
     def transform(self, frame: pd.DataFrame) -> Floats:
         """Return the rows x features matrix, with NaN for a missing number.
 
-        A blank or unseen category sets none of its column's features.
+        A blank or unseen category sets none of its column's features, but a column of
+        nearly nothing but unseen ones is an error.
         """
+        frame = _as_frame(frame)
         if list(map(str, frame.columns.tolist())) != self.columns_:
             frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
         dtypes = frame.dtypes.tolist()
@@ -104,12 +119,43 @@ class TableEncoder:
             matrix = frame.to_numpy(np.float32 if single else np.float64)
         else:
             matrix = self._encode(frame, dtypes)
-        check_finite(matrix, self.feature_names_)
+        check_range(matrix, self.feature_names_)
         return matrix
 
-    def fit_transform(self, frame: pd.DataFrame, y: object = None) -> Floats:
-        """Fit, and return the frame's matrix."""
-        return self.fit(frame).transform(frame)
+    def check_categories(
+        self,
+        parts: Iterable[pd.DataFrame],
+        hints: Hints,
+        tallies: dict[str, Counter[str | None]] | None = None,
+    ) -> None:
+        """Refuse a table, given in parts, that spells a column's categories anew.
+
+        `tallies` carries the counts of earlier parts from one call to the next.
+        """
+        closed = {name: c for name, c in self._levels.items() if not c.is_open}
+        hints = replace(hints, missing=hints.missing + self._missing)
+        tallies = {} if tallies is None else tallies
+        for part in parts if closed else ():
+            for name, levels in closed.items():
+                column = part.iloc[:, self.columns_.index(name)]
+                counts = levels.tally(column, hints.missing_in(name))
+                tallies.setdefault(name, Counter()).update(counts)
+        for name, tally in tallies.items():
+            n_known, n_unseen = tally[None], tally.total() - tally[None]
+            unseen = [word for word, _ in tally.most_common(6) if word is not None]
+            # One new category in a few rows is just that.
+            if n_unseen >= 9 * n_known and (len(unseen) > 1 or n_unseen >= 10):
+                raise InputError(
+                    f"Column {name!r} holds {listed(unseen[:4])} in {n_unseen:,} of "
+                    f"{n_unseen + n_known:,} filled rows, and training saw only "
+                    f"{listed(closed[name].names, 4)}. Spell them as in training. If "
+                    "they are truly new, blank them, as with --missing "
+                    f"{f'{name}={unseen[0]}'!r}."
+                )
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return `feature_names_`, as scikit-learn's pipelines ask for them."""
+        return np.array(self.feature_names_, object)
 
     def to_state(self) -> State:
         """Give what a model file holds: names and spellings, and no row's id."""
@@ -120,6 +166,7 @@ class TableEncoder:
             if name in self._levels:
                 columns[-1]["categories"] = list(self._levels[name].names)
                 columns[-1]["indicators"] = self._levels[name].indicators
+                columns[-1]["open"] = self._levels[name].is_open
         return {"columns": columns, "missing": self._missing, "id": self.id_column_}
 
     @classmethod
@@ -131,11 +178,17 @@ class TableEncoder:
             name = column.text("name")
             column.require(name not in spellings, "repeats a column")
             shown = {k: column.text(k, choices[k]) for k in choices if column.has(k)}
-            spellings[name] = Spelling(column.text("kind", KINDS), **shown)
+            grouped, is_open = (
+                column.has(key) and column.value(key, bool)
+                for key in ("grouped", "open")
+            )
+            spellings[name] = Spelling(
+                column.text("kind", KINDS), **shown, grouped=grouped
+            )
             if spellings[name].kind == "category":
                 names = _texts(column, "categories")
                 levels[name] = Levels(
-                    names, column.integer("indicators", 0, len(names))
+                    names, column.integer("indicators", 0, len(names)), is_open
                 )
         encoder = cls()
         encoder.left_out_ = {}
@@ -164,6 +217,8 @@ class TableEncoder:
 
     def _encode(self, frame: pd.DataFrame, dtypes: list[Any]) -> Floats:
         hints = Hints.of(frame)
+        if not hints.is_part:
+            self.check_categories([frame], hints)
         hints = replace(hints, missing=hints.missing + self._missing)
         matrix = np.zeros((len(frame), len(self.feature_names_)))
         starts = np.searchsorted(self.feature_columns_, np.arange(len(dtypes) + 1))
@@ -178,16 +233,23 @@ class TableEncoder:
                 continue
             found = native_values(column)
             if found and (found[1] == "date") == (spelling.kind == "date"):
-                matrix[:, start] = blank_codes(found[0], hints.missing)
+                matrix[:, start] = blank_codes(found[0], hints.missing_in(name))
             else:
                 texts[name], places[name] = coded(column), start
-        numbers = frame.take(numeric, axis=1).to_numpy(np.float64)
-        matrix[:, starts[numeric]] = blank_codes(numbers, hints.missing)
+        matrix[:, starts[numeric]] = frame.take(numeric, axis=1).to_numpy(np.float64)
+        for index in numeric if hints.missing else ():
+            numbers = matrix[:, starts[index]]
+            numbers[:] = blank_codes(numbers, hints.missing_in(self.columns_[index]))
         reader = ColumnReader(texts, hints, list(self.spellings_.values()))
         for name, start in places.items():
             values, _ = reader.read(name, self.spellings_[name])
-            matrix[:, start] = blank_codes(values, hints.missing)
+            matrix[:, start] = blank_codes(values, hints.missing_in(name))
         return matrix
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    table = as_pandas(table)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
 
 
 def _is_numeric(dtype: Any) -> bool:
@@ -196,9 +258,10 @@ def _is_numeric(dtype: Any) -> bool:
 
 def _left_out_notes(left_out: dict[str, str]) -> list[str]:
     return [
-        f"Left out {name!r}, which looks like {why}; see keep_columns."
+        f"Left out {name!r}, which looks like {why}"
+        + ("; see keep_columns." if why == COUNTER else ".")
         for name, why in left_out.items()
-        if why in (ID, *GUESSED)
+        if why in (ID, COUNTER, REPEATED_ID, FREE_TEXT)
     ]
 
 

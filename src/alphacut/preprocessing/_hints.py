@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
 from alphacut._errors import InputError, suggest
+from alphacut._frames import as_pandas
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,16 @@ class Hints:
     dates: str | None = None
     # The mark that the table's other columns prove, which settles only doubtful cells.
     usual_decimal: str | None = None
-    spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+    spellings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    delimiter: str = ""
+    # For a part of a table: the marks and date orders that its other rows prove, by
+    # column, and under "" for no one column.
+    proven: dict[str, list[str]] = field(default_factory=dict)
+    is_part: bool = False
+
+    def missing_in(self, column: str) -> list[str]:
+        """Give the words that mean no value in a column; `age=99` is for one alone."""
+        return [word.removeprefix(f"{column}=") for word in self.missing]
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Hints":
@@ -66,6 +77,7 @@ def keep_columns(frame: pd.DataFrame, names: str | Iterable[str]) -> pd.DataFram
     >>> TableEncoder().fit(keep_columns(frame, "index")).columns_
     ['index', 'size']
     """
+    frame = as_pandas(frame)
     names = [names] if isinstance(names, str) else list(names)
     for name in names:
         if name not in frame.columns:

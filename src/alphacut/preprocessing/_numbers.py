@@ -26,10 +26,10 @@ def _written_with(mark: str) -> str:
 
 
 def plain_numbers(cells: Text, mark: str = ".") -> Floats | None:
-    """Read cells that hold nothing but digits and `mark`, else give None."""
+    """Read cells that hold nothing but digits and `mark`, if any, else give None."""
+    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        return None
     if mark == ",":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
         # A cast is slow to fail on many cells, so a few go first.
@@ -89,22 +89,22 @@ def two_readings(cell: str) -> str:
     )
 
 
-def read_numbers(cells: Text, mark: str | None, column: object) -> Floats:
+def read_numbers(
+    cells: Text, mark: str | None, column: object, doubt_points: bool
+) -> Floats:
     """Read cells as numbers, with NaN for those that are none.
 
-    `mark` settles the cells that can be read two ways. Without it `1.500` is one and
-    a half, as in any program's output, and `1,500` is an error.
+    `mark` settles the cells that can be read two ways. Without it `1,500` is an error,
+    and `1.500` is one and a half, as in any program's output, unless `doubt_points`.
     """
-    values = plain_numbers(cells, mark or ".")
-    if values is not None:
-        return values
-    shown = marks_shown([cells])
-    unsettled = matches(cells, TWO_WAYS)
-    if mark is None and unsettled.any():
-        if len(shown) < 2:
+    if mark is None and (unsettled := matches(cells, TWO_WAYS)).any():
+        if not doubt_points and len(marks_shown([cells])) < 2:
             unsettled = unsettled & matches(cells, ",")
         for row in np.flatnonzero(unsettled)[:1]:
             raise RowError(row, two_readings(cells[row].as_py()), column)
+    values = plain_numbers(cells, mark or ".")
+    if values is not None:
+        return values
     comma = matches(cells, _written_with(","))
     if mark != ",":
         comma = comma & ~matches(cells, _written_with("."))

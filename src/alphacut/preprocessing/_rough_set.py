@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from alphacut._errors import InputError, check_choice, listed
+from alphacut._frames import as_pandas
 from alphacut._limits import MAX_DENSE_CELLS, check_size
 from alphacut._parameters import check_count, check_positive, check_share
 from alphacut._typing import Bools, Floats, Ints, Seed
@@ -77,7 +78,7 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
     --------
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> y = [[1, 0], [1, 1], [0.4, 1], [1, 1]]
-    >>> RoughSetSelector(search="exhaustive").fit(X, y).get_support().tolist()
+    >>> RoughSetSelector("exhaustive", random_state=0).fit(X, y).get_support().tolist()
     [True, False]
     """
 
@@ -176,7 +177,7 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
 
     def _read(self, X: Any) -> tuple[Floats, Ints]:
         """Return standardised features, and the position in X of each one's column."""
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X := as_pandas(X), pd.DataFrame):
             encoder = TableEncoder().fit(X)
             validate_data(self, X, skip_check_array=True)
             used = X.columns.map(str).get_indexer(encoder.columns_)
@@ -246,6 +247,7 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Return the kept columns. A data frame stays one, with its column types."""
         check_is_fitted(self)
+        X = as_pandas(X)
         if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):
             return super().transform(X)
         kept = self.feature_names_in_[self.support_].tolist()

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,17 +18,20 @@ FREE_TEXT = "free text"
 EMPTY = "empty"
 ALMOST_EMPTY = "empty but for one cell"
 CONSTANT = "the same word in every row"
-# Reasons that a user may well want to overrule.
-GUESSED = (COUNTER, REPEATED_ID, FREE_TEXT)
 
 _THINGS = (
     "row|item|case|record|sample|subject|patient|participant|respondent|specimen|"
     "user|customer|task|image|file|serial|obs|observation|instance|accession"
 )
 _INDEX_NAME = re.compile(r"unnamed \d+( \d+)?|index|level 0|index level \d+")
-_ID_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier|mrn)|id .*|({_THINGS})id")
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uuid|guid|identifier|mrn)|id .*|({_THINGS}|p|pt|u?subj)id"
+)
 _THING_NAME = re.compile(
     rf"({_THINGS}) ?(no|nr|num|number|code|name)?|no|nr|idx|key|name|e ?mail"
+)
+_PERSON_NAME = re.compile(
+    r"patient|subject|participant|respondent|name|e ?mail|(pt?|u?subj) ?id|mrn"
 )
 _MEASURE_NAME = re.compile(
     r"(.* )?([xyzt]\d*|age|year|month|week|day|hour|minute|second|time|dose)s?( .*)?"
@@ -75,11 +79,9 @@ def reason_by_name(name: str, column: Coded) -> str | None:
         return SAVED_INDEX
     # A store_id with a handful of values is a category.
     many = distinct > _MOST_CODED_LEVELS or distinct > 0.7 * n_filled
+    is_person = _PERSON_NAME.match(_words(name))
     if names_id(name):
-        return REPEATED_ID if many or _words(name) == "id" else None
-    is_person = re.match(
-        "patient|subject|participant|respondent|name|e ?mail", _words(name)
-    )
+        return REPEATED_ID if many or is_person or _words(name) == "id" else None
     return REPEATED_ID if many and is_person else None
 
 
@@ -118,3 +120,20 @@ def reason_by_text(column: Coded) -> str | None:
         return ID
     many = distinct > _MOST_CODED_LEVELS and distinct > 0.7 * n_filled
     return REPEATED_ID if many else None
+
+
+def nothing_to_learn(left_out: Mapping[str, str]) -> str:
+    """Say that no column is a feature, and what would help."""
+    reasons = [f"{name!r} is {why}" for name, why in left_out.items()][:8]
+    remedy = "Add columns of numbers or categories"
+    if FREE_TEXT in left_out.values():
+        remedy = (
+            "Turn text into numbers first: in Python, with a pipeline such as "
+            "TfidfVectorizer and LogisticRegression in AutoClassifier(estimators=[...])"
+        )
+    elif COUNTER in left_out.values():
+        remedy += ", or keep a counter with --keep (in Python, keep_columns)"
+    return (
+        f"There is no column to learn from{': ' * bool(reasons)}{'; '.join(reasons)}. "
+        f"{remedy}."
+    )

@@ -4,12 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 
 
-class Standardizer:
+class Standardizer(TransformerMixin, BaseEstimator):
     """Scale columns to unit variance, and fill missing values with the mean.
 
     Dense columns are centred too; sparse ones are not, so that they stay sparse.
@@ -26,9 +27,10 @@ class Standardizer:
     factor_: Floats
     centred_: bool
 
-    def fit(self, X: Any, weights: Floats | None = None) -> Self:
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         """Measure each column, counting a row as often as its weight says."""
-        weights = np.ones(X.shape[0]) if weights is None else weights
+        X = _as_floats(X)
+        weights = np.ones(X.shape[0]) if sample_weight is None else sample_weight
         self.centred_ = not sparse.issparse(X)
         moments = _dense_moments if self.centred_ else _sparse_moments
         self.mean_, variance = moments(X, weights)
@@ -40,6 +42,7 @@ class Standardizer:
 
     def transform(self, X: Any) -> Any:
         """Return a scaled copy, which is sparse only if `fit`'s input was too."""
+        X = _as_floats(X)
         if sparse.issparse(X) and not self.centred_:
             X = sparse.csr_array(X, copy=True)
             filled = np.where(np.isnan(X.data), self.mean_[X.indices], X.data)
@@ -67,6 +70,11 @@ class Standardizer:
         self.factor_ = stored.array("factor", np.float64, self.mean_.shape)
         self.centred_ = stored.value("centred", bool)
         return self
+
+
+def _as_floats(X: Any) -> Any:
+    X = X if sparse.issparse(X) else np.asarray(X)
+    return X if X.dtype.kind == "f" else X.astype(np.float64)
 
 
 def _dense_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:

@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
 from alphacut._errors import RowError, listed
+from alphacut._limits import MAX_MAGNITUDE
 from alphacut._typing import Floats
 from alphacut.preprocessing import _screening as screening
-from alphacut.preprocessing._categories import read_categories
-from alphacut.preprocessing._cells import coded
+from alphacut.preprocessing._categories import (
+    NEVER_REPEATS,
+    never_repeats,
+    read_categories,
+)
+from alphacut.preprocessing._cells import as_number, coded
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._dates import as_days
 from alphacut.preprocessing._hints import Hints
@@ -61,26 +67,36 @@ def native_values(column: pd.Series) -> tuple[Floats, str] | None:
     return None
 
 
-def check_finite(values: Floats, names: list[str]) -> None:
-    """Refuse an infinite value in a rows x columns matrix."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        if np.isfinite(values.sum()):
-            return
-    for row, column in np.argwhere(np.isinf(values))[:1]:
-        raise RowError(
-            row,
-            f"{values[row, column]} is infinite, which a feature cannot be. Give a "
-            "number, or leave it blank (--missing inf).",
-            names[column],
-        )
+def check_range(
+    values: Any, names: Sequence[object] | None, limit: float = MAX_MAGNITUDE
+) -> None:
+    """Refuse an infinite or huge value in a dense or CSR matrix of rows x columns."""
+    cells = values.data if sparse.issparse(values) else values
+    ends = (
+        float(extreme.reduce(cells, None, initial=0)) for extreme in (np.fmin, np.fmax)
+    )
+    if max(map(abs, ends)) <= limit:
+        return
+    found = sparse.coo_array(values)
+    first = int(np.argmax(np.abs(found.data, dtype=np.float64) > limit))
+    value, column = found.data[first], found.col[first]
+    problem = (
+        f"{value} is infinite, which a feature cannot be. Give a number, or leave it "
+        "blank (--missing inf)."
+        if np.isinf(value)
+        else f"{value} is past the limit of {limit:.2g}. Rescale the column, or "
+        f"use --missing {value} if it means no value."
+    )
+    raise RowError(
+        found.row[first], problem, column if names is None else names[column]
+    )
 
 
 def blank_codes(values: Floats, missing: list[str]) -> Floats:
     """Blank the numbers that are declared to mean no value, such as -999."""
     if not missing:
         return values
-    codes = pd.to_numeric(pd.Series(missing), errors="coerce").to_numpy(np.float64)
-    return np.where(np.isin(values, codes), np.nan, values)
+    return np.where(np.isin(values, list(map(as_number, missing))), np.nan, values)
 
 
 def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
@@ -94,7 +110,7 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
             spelling = Spelling(**{"kind": native[1], **hints.spellings.get(name, {})})
             reason = name not in keep and _reason_for_numbers(name, column, *native)
             found[name] = reason or _Column(
-                blank_codes(native[0], hints.missing), spelling
+                blank_codes(native[0], hints.missing_in(name)), spelling
             )
     if names := [name for name in columns if name not in found]:
         # Arrow's text functions leave the interpreter free.
@@ -146,7 +162,7 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
     """Read a column of text, or say why it is no feature."""
     cells, hints = reader.texts[name], reader.hints
     if not keep:
-        filled = cells.without(hints.missing)
+        filled = cells.without(hints.missing_in(name))
         if not len(filled.distinct):
             return screening.EMPTY
         if reason := screening.reason_by_name(name, filled):
@@ -159,11 +175,13 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
         if reason and (is_category or reason == screening.ID):
             return reason
     if is_category:
-        values, slips = read_categories(cells, hints)
+        values, slips = read_categories(
+            cells, hints.missing_in(name), hints.not_missing
+        )
         column = _Column(values, spelling, _category_notes(name, values, slips, forced))
     else:
         values, spelling = reader.read(name, spelling)
-        column = _Column(blank_codes(values, hints.missing), spelling)
+        column = _Column(blank_codes(values, hints.missing_in(name)), spelling)
     return screening.EMPTY if not keep and pd.isna(column.values).all() else column
 
 
@@ -175,8 +193,12 @@ def _category_notes(
         notes += [f"In {name!r}, read {listed(slips)} as {listed(slips.values())}."]
     words = [level for level in values.categories if not level.isdigit()]
     if not forced and 0 < 2 * len(words) < len(values.categories):
+        # A word such as 3+ is a value.
+        may_be_blank = not any(map(str.isdigit, "".join(words)))
         notes += [
-            f"Read {name!r} as categories, for its {listed(words)} among numbers; "
-            "--missing names words that mean no value."
+            f"Read {name!r} as categories, for its {listed(words)} among numbers"
+            + ("; --missing names words that mean no value." if may_be_blank else ".")
         ]
+    if never_repeats(values):
+        notes += [f"{name!r} teaches nothing: {NEVER_REPEATS}."]
     return notes

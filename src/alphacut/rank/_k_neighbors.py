@@ -78,7 +78,7 @@ class KNeighborsRanker(Ranker):
         features, rankings, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
         features, rankings, weights = features[used], rankings[used], weights[used]
-        self._standardizer = Standardizer().fit(features, weights)
+        self._standardizer = Standardizer().fit(features, sample_weight=weights)
         self._keep(self._standardizer.transform(features), rankings, weights)
         chosen = self._tune(rankings) if count == "auto" else int(count)
         self.n_neighbors_ = min(chosen, len(rankings))

@@ -24,7 +24,6 @@ from alphacut.engines.forest import (
     bin_features,
     grow_classifier,
 )
-from alphacut.metrics._bootstrap import group_codes
 from alphacut.rank._audit import Audit
 from alphacut.rank._base import Ranker, positions_of
 
@@ -105,7 +104,8 @@ class PairwiseRanker(Ranker):
     ) -> Self:
         """Fit to `Rankings`, a matrix of positions, or text such as ``a>c>b``.
 
-        Rows that share a value of `groups` are held out together.
+        Rows that share a value of `groups` are held out together. By default copies
+        of a row are, and rows that share a repeating id.
         """
         if self.estimator is not None and not (
             hasattr(self.estimator, "__sklearn_tags__")
@@ -128,7 +128,7 @@ class PairwiseRanker(Ranker):
                 unit,
                 f"fewer trees, or {instead}",
             )
-            codes = None if groups is None else group_codes(groups, len(rankings))
+            codes = self._groups(X, groups, len(rankings))
             learn = self._forest_learner(features, codes)
         else:
             learn = self._estimator_learner(features, sample_weight is not None)

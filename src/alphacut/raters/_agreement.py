@@ -35,6 +35,7 @@ class _Votes:
         named, certainty = split_answers(check_ratings(ratings))
         said = np.flatnonzero(certainty[ratings.answer] > 0)
         self.n_raters, self.n_classes = len(ratings.raters), len(ratings.classes)
+        self.ratings = ratings
         key = ratings.item[said].astype(np.int64) * self.n_raters + ratings.rater[said]
         vote, keys = pd.factorize(key)
         shares = sparse.csr_array(
@@ -59,6 +60,8 @@ class _Votes:
 
     def grade_distance(self, power: int) -> Floats:
         """Return the classes' distances in grades to a power; 0 ignores the order."""
+        if power:
+            self.ratings._check_order()
         grades = np.arange(self.n_classes, dtype=float)
         gaps = np.abs(grades - grades[:, None])
         return np.sign(gaps) * gaps**power
@@ -90,6 +93,8 @@ def _fleiss(votes: _Votes) -> _Ratio:
 def _krippendorff(votes: _Votes, scale: str) -> _Ratio:
     totals, n_votes = votes.counts.sum(axis=0), votes.sizes.sum()
     distance = votes.grade_distance(0 if scale == "nominal" else 2)
+    if scale == "interval" and (values := votes.ratings._values()) is not None:
+        distance = (values[:, None] - values) ** 2
     midranks = np.cumsum(totals) - totals / 2
     gaps = midranks[:, None] - midranks
     if scale == "ordinal":
@@ -150,7 +155,9 @@ def krippendorff_alpha(ratings: Ratings, scale: str | None = None) -> float:
     ratings : Ratings
     scale : {"nominal", "ordinal", "interval"}, optional
         By default "ordinal" if the ratings are ordered, and "nominal" if not.
-        "interval" takes neighbouring classes to be equally far apart.
+        "interval" uses the classes' values if they are numbers, and otherwise takes
+        neighbours to be equally far apart. Both need classes in a stated order, or
+        numbers.
 
     Examples
     --------
@@ -177,7 +184,7 @@ def weighted_kappa(ratings: Ratings, weights: str | None = "quadratic") -> float
     ratings : Ratings
     weights : {"quadratic", "linear", None}, default="quadratic"
         How a miss costs more with its distance along `ratings.classes`. None gives
-        the unweighted κ.
+        the unweighted κ. Weights need classes in a stated order, or numbers.
 
     Examples
     --------

@@ -95,6 +95,8 @@ class RaterModel:
         if model == "auto":
             is_graded = ratings.ordered and len(ratings.classes) > 2
             model = "ordinal" if is_graded else "full"
+        elif model == "ordinal":
+            ratings._check_order()
         self.model = model
         self.shape = len(ratings), len(ratings.classes)
         n_raters = len(ratings.raters)

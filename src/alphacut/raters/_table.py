@@ -10,7 +10,7 @@ from scipy import sparse
 
 from alphacut._errors import InputError
 from alphacut._typing import Bools, Floats, Ints
-from alphacut.labels import Ratings
+from alphacut.labels import Ratings, in_label_order
 from alphacut.metrics._bootstrap import critical_value, group_codes, wilson_interval
 from alphacut.raters._accuracy import Judged, accuracy_variance
 from alphacut.raters._answers import (
@@ -126,7 +126,7 @@ def rater_table(
     check_ratings(ratings)
     alone = cache(lambda: DawidSkene().fit(ratings))
     given = alone().label_proba_ if label_proba is None else label_proba
-    proba = np.require(given, np.float64, ["C", "W"])
+    proba = np.require(in_label_order(given, ratings), np.float64, ["C", "W"])
     if proba.shape != ratings.shape:
         raise InputError(
             f"label_proba has shape {proba.shape}; the ratings have {ratings.shape}."

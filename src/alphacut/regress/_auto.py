@@ -13,7 +13,6 @@ from alphacut.engines._blas import threads_for
 from alphacut.engines._censored_normal import observe, surprise
 from alphacut.engines.kernel_ridge import Geometry, Landmarks
 from alphacut.labels import Intervals
-from alphacut.metrics._bootstrap import group_codes
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._members import (
     SEARCH_RANK,
@@ -98,11 +97,13 @@ class AutoRegressor(IntervalRegressor):
     ) -> Self:
         """Fit to `Intervals`, numbers, text, or two columns of ends.
 
-        Rows that share a value of `groups` are held out together.
+        Rows that share a value of `groups` are held out together. By default copies
+        of a row are, and rows that share a repeating id.
         """
         features, targets, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
-        codes = None if groups is None else group_codes(groups, len(targets))[used]
+        codes = self._groups(X, groups, len(targets))
+        codes = None if codes is None else codes[used]
         seed = int(check_random_state(self.random_state).randint(2**31))
         taught = dense_if_narrow(features if used.all() else features[used])
         self._views = Views.fit(taught, weights[used])

@@ -96,7 +96,7 @@ class GRMRegressor(IntervalRegressor):
         if not used.all():
             features, targets, weights = features[used], targets[used], weights[used]
         features = dense_if_narrow(features)
-        standardizer = Standardizer().fit(features, weights)
+        standardizer = Standardizer().fit(features, sample_weight=weights)
         if sparse.issparse(features):
             standardizer.factor_ /= entry_sizes(features)
         location, scale = targets.location_and_scale(weights)

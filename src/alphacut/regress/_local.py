@@ -86,7 +86,7 @@ class LocalRegressor(IntervalRegressor):
         check_size(
             "LocalRegressor", work, _MOST_WORK, "rows × features²", "AutoRegressor"
         )
-        self._standardizer = Standardizer().fit(features, weights)
+        self._standardizer = Standardizer().fit(features, sample_weight=weights)
         points = self._standardizer.transform(features)
         self._location, self._scale = targets.location_and_scale(weights)
         y = targets.map(lambda end: (end - self._location) / self._scale)

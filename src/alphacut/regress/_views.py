@@ -47,7 +47,7 @@ class Views:
     @classmethod
     def fit(cls, X: Any, weights: Floats) -> "Views":
         """Measure the columns."""
-        standard = Standardizer().fit(X, weights)
+        standard = Standardizer().fit(X, sample_weight=weights)
         if sparse.issparse(X):
             return cls(standard, np.zeros(X.shape[1]), entry_sizes(X), None)
         step = -(-len(X) // _SAMPLE_ROWS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from alphacut import raters
 from alphacut._errors import InputError
-from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
+from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings, in_label_order
 
 if TYPE_CHECKING:
     from alphacut.model_selection._compare import Comparison
@@ -52,6 +52,22 @@ class Score:
     n_rows: int | None = None
     higher_is_better: bool = True
     note: str = ""
+
+    @property
+    def verdict(self) -> str:
+        """A plain warning if the model does not clearly beat the constant, or ""."""
+        sign = 1 if self.higher_is_better else -1
+        if sign * self.value <= sign * self.constant:
+            return (
+                "This model is no better than the best constant, which gives every row "
+                "the same answer. Do not rely on it."
+            )
+        if self.low <= self.constant <= self.high:
+            return (
+                "This model may be no better than the best constant, which gives every "
+                "row the same answer: its lead is within chance."
+            )
+        return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,4 +160,6 @@ class Findings:
                 raise InputError(
                     f"{name} has shape {values.shape}; the labels need {shape}."
                 )
+            if values.ndim == 2 and isinstance(self.labels, FuzzyLabels | Ratings):
+                values = in_label_order(given, self.labels)
             object.__setattr__(self, name, np.asarray(values, kind))

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from alphacut._errors import InputError
+from alphacut._estimators import seeded_copy
 from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._typing import Seed
@@ -111,7 +111,7 @@ def _fit_noise(estimator: Any, X: Any, labels: FuzzyLabels, seed: int) -> float:
     wanted = np.where(best, rng.random(best.shape), -1).argmax(axis=1)
     reached = wanted
     if np.ptp(wanted):  # Most classifiers refuse a single class.
-        reached = clone(estimator).fit(X, wanted).predict(X)
+        reached = seeded_copy(estimator, rng).fit(X, wanted).predict(X)
     # A row's midpoint has mean 0 over the signs; taking it off removes most noise.
     middle = (gains.max(axis=1) + gains.min(axis=1)) / 2
     return float(np.mean(gains[np.arange(len(labels)), reached] - middle))

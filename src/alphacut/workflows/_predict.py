@@ -7,7 +7,7 @@ import pandas as pd
 
 from alphacut._errors import InputError
 from alphacut.base import FuzzyClassifier
-from alphacut.labels import Rankings
+from alphacut.labels import Rankings, reordered
 
 
 def prediction_frame(
@@ -25,12 +25,13 @@ def prediction_frame(
         )
     if isinstance(model, FuzzyClassifier):
         proba = model.predict_proba(features)
-        frame = pd.DataFrame(proba.round(6), columns=[f"p_{c}" for c in model.classes_])
+        order = model.class_order_
+        shown = reordered(proba, model.classes_, order).round(6)
+        frame = pd.DataFrame(shown, columns=[f"p_{name}" for name in order])
         frame.insert(0, "prediction", model.decide(proba))
         if coverage is not None:
-            frame["set"] = joined_names(
-                model.predict_set(features, coverage), model.classes_
-            )
+            sets = model.predict_set(features, coverage)
+            frame["set"] = joined_names(reordered(sets, model.classes_, order), order)
         return frame
     predicted = model.predict(features)
     if predicted.ndim == 1:

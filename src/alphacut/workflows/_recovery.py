@@ -9,7 +9,14 @@ from alphacut._typing import Array, Bools, Floats
 from alphacut.disambiguation import doubt, recover_labels
 from alphacut.engines._prior_constraint import reweighted
 from alphacut.io._table import Table
-from alphacut.labels import FuzzyLabels, Rankings, Ratings, as_fuzzy, check_class_prior
+from alphacut.labels import (
+    FuzzyLabels,
+    Rankings,
+    Ratings,
+    as_fuzzy,
+    check_class_prior,
+    reordered,
+)
 from alphacut.raters import DawidSkene
 
 
@@ -36,7 +43,11 @@ def recovery_of(model: Any, labels: Any) -> Recovery | None:
         return Recovery(model.recovered_, model.confidence_, model.doubt_)
     if not hasattr(model, "feature_proba_"):
         return None
-    return _with_features(labels, model.label_proba_, model.feature_proba_)
+    proba, by_features = (
+        reordered(each, model.classes_, labels.classes)
+        for each in (model.label_proba_, model.feature_proba_)
+    )
+    return _with_features(labels, proba, by_features)
 
 
 def recover_with_proba(table: Table, class_prior: Any = None) -> Recovery:

@@ -10,7 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 from alphacut._errors import InputError, listed
 from alphacut._typing import Floats
 from alphacut.io._table import Table
+from alphacut.labels import reordered
 from alphacut.labels._names import plain
+from alphacut.preprocessing._screening import nothing_to_learn
 from alphacut.report._findings import Findings
 from alphacut.workflows._baseline import TopLabelForest, baseline_name
 from alphacut.workflows._held_out import predict_held_out, score_held_out
@@ -49,9 +51,11 @@ def findings_of(table: Table, title: str, recovery: Recovery | None = None) -> F
 def require_features(table: Table) -> None:
     """Refuse a table that has nothing to learn from."""
     if not table.features.shape[1]:
+        # Intervals and rankings cannot be audited without features either.
+        alone = " alphacut audit recovers the labels alone."
         raise InputError(
-            "The table has no feature columns, so there is nothing to learn from. "
-            "Keep one with --keep, or recover the labels alone with alphacut audit."
+            nothing_to_learn(table.left_out)
+            + alone * (kind_of(table.labels) == "classes")
         )
 
 
@@ -73,7 +77,9 @@ def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Find
     """Add out-of-bag scores if the model has them, and otherwise held-out ones."""
     held_out: Floats | None = getattr(model, "oob_proba_", None)
     how = "held-out" if held_out is None else "out-of-bag"
-    if held_out is None:
+    if held_out is not None:
+        held_out = reordered(held_out, model.classes_, model.class_order_)
+    else:
         try:
             with table.locating():
                 held_out = predict_held_out(model, table, seed)
@@ -109,7 +115,7 @@ def with_threshold(
     threshold, predicted = choose_threshold(
         table, findings.held_out, recovered, positive, sensitivity
     )
-    name = plain(model.classes_[positive])
+    name = plain(model.class_order_[positive])
     model.set_threshold(name, threshold)
     how = "out-of-bag" if hasattr(model, "oob_proba_") else "held-out"
     rule = (

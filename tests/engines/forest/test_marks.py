@@ -62,8 +62,8 @@ def test_importances_are_those_of_the_exhaustive_search():
     X = 1.0 * (rng.random((3000, 40)) < 0.1)
     X[:, 0] = rng.integers(6, size=3000)
     y = X[:, :4] @ [1, 30, 5, 3] + rng.normal(size=3000)
-    ours = grow_regressor(marked(X), y, one_tree(max_depth=3))
-    oracle = DecisionTreeRegressor(max_depth=3).fit(X, y)
+    ours = grow_regressor(marked(X), y, one_tree(max_depth=3), random_state=0)
+    oracle = DecisionTreeRegressor(max_depth=3, random_state=0).fit(X, y)
     assert_allclose(ours.importances, oracle.feature_importances_, atol=1e-5)
 
 
@@ -86,7 +86,9 @@ def test_a_full_tree_gives_each_distinct_row_its_own_mean(seed, is_random, n_col
 def test_no_leaf_is_smaller_than_the_limit(least):
     rng = np.random.default_rng(0)
     X = rare_values(rng, 600, 40)
-    trees = grow_regressor(marked(X), rng.random(600), one_tree(min_samples_leaf=least))
+    trees = grow_regressor(
+        marked(X), rng.random(600), one_tree(min_samples_leaf=least), random_state=0
+    )
     assert np.unique(trees.predict(X), return_counts=True)[1].min() == least
 
 
@@ -104,14 +106,20 @@ def test_the_best_marks_feature_gets_its_exact_threshold():
     rng = np.random.default_rng(0)
     X = rng.integers(1, 9, (2000, 40)) * (rng.random((2000, 40)) < 0.05)
     y = 1.0 * (X[:, 7] > 2)
-    assert_allclose(grow_regressor(marked(X), y, one_tree(max_depth=1)).predict(X), y)
+    assert_allclose(
+        grow_regressor(marked(X), y, one_tree(max_depth=1), random_state=0).predict(X),
+        y,
+    )
 
 
 def test_a_huge_target_does_not_blur_the_splits_below_it():
     X = 1.0 * (np.random.default_rng(0).random((400, 40)) < 0.05)
     X[:, 0] = np.arange(400) == 0
     y = X[:, 9] + 1e30 * X[:, 0]
-    assert_allclose(grow_regressor(marked(X), y, one_tree(max_depth=2)).predict(X), y)
+    assert_allclose(
+        grow_regressor(marked(X), y, one_tree(max_depth=2), random_state=0).predict(X),
+        y,
+    )
 
 
 def test_neither_threads_nor_weightless_rows_change_the_forest():

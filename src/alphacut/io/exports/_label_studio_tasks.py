@@ -4,6 +4,7 @@ from typing import Any
 
 # The export's own `id` where a task's data has one too.
 TASK_ID = "task_id"
+GROUND_TRUTH = "is_ground_truth"
 
 
 def is_task(record: dict[str, Any]) -> bool:
@@ -19,12 +20,12 @@ def annotation_rows(task: dict[str, Any], questions: list[str]) -> list[dict[str
     item = {TASK_ID if "id" in task["data"] else "id": task.get("id"), **task["data"]}
     rows = []
     for annotation in task["annotations"] or []:
-        answers = {
-            # Data of the same name, often a label known beforehand, is not an answer.
-            result["from_name"] + "_answer" * (result["from_name"] in item): choices
-            for result in annotation.get("result") or []
-            if (choices := (result.get("value") or {}).get("choices"))
-        }
+        answers: dict[str, list[Any]] = {}
+        for result in annotation.get("result") or []:
+            if (value := result.get("value")) and value.get("choices") != []:
+                # Data of the same name, often a label known beforehand, is no answer.
+                name = result["from_name"] + "_answer" * (result["from_name"] in item)
+                answers.setdefault(name, []).append(value)
         if answers and not annotation.get("was_cancelled"):
             questions.extend(name for name in answers if name not in questions)
             rater = annotation.get("completed_by")
@@ -36,6 +37,7 @@ def annotation_rows(task: dict[str, Any], questions: list[str]) -> list[dict[str
                     "annotation_id": annotation.get("id"),
                     "created_at": annotation.get("created_at"),
                     "updated_at": annotation.get("updated_at"),
+                    GROUND_TRUTH: annotation.get("ground_truth") or None,
                 }
             )
     return rows or [{**item, "annotator": None, "annotation_id": None}]

@@ -1,0 +1,94 @@
+"""The decimal mark and the order of dates that a file proves, as it streams past."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from alphacut._errors import InputError
+from alphacut._typing import Bools
+from alphacut.io._source import Batch, PlainNumbers, Source, is_text
+from alphacut.preprocessing._cells import Text, as_text, matches
+from alphacut.preprocessing._columns import bare_numbers
+from alphacut.preprocessing._dates import is_date, needs_order, orders_shown
+from alphacut.preprocessing._numbers import TWO_WAYS, marks_shown
+
+
+class Convention:
+    """What some columns prove, so that no cell's reading depends on its batch.
+
+    Most files prove one convention in their first rows. The whole file is surveyed,
+    once, only if a doubtful cell comes before any proof, or if two proofs disagree.
+
+    Attributes
+    ----------
+    proven : dict
+        By column after a survey. Before one, all proofs so far stand under "".
+    """
+
+    def __init__(self, option: str, source: Source, columns: list[str]) -> None:
+        self._option, self._source, self._columns = option, source, columns
+        self.proven: dict[str, set[str]] = {"": set()}
+        self._is_surveyed = False
+
+    @property
+    def only(self) -> str:
+        """The one convention that is proven, or "" if there are none or two."""
+        found = set().union(*self.proven.values())
+        return found.pop() if len(found) == 1 else ""
+
+    def see(self, batch: Batch) -> None:
+        """Learn enough to read the batch."""
+        if self._is_surveyed or not (names := list(self._textual(batch))):
+            return
+        texts = [batch.table[n].cast(pa.large_string()).combine_chunks() for n in names]
+        assumed, found = self.only, self.proven[""]
+        proofs, doubtful = self._evidence(as_text(pa.concat_arrays(texts).unique()))
+        found |= proofs
+        if len(found) > 1 or (not found and doubtful.any()):
+            self._survey(assumed)
+
+    def _survey(self, assumed: str) -> None:
+        self._is_surveyed = True
+        self.proven = {name: set() for name in self._columns}
+        doubts: dict[str, tuple[int, str]] = {}
+        for batch in self._source.rows(PlainNumbers()):
+            for name in self._textual(batch):
+                cells = as_text(batch.table[name])
+                proofs, doubtful = self._evidence(cells)
+                self.proven[name] |= proofs
+                for row in np.flatnonzero(doubtful)[:1]:
+                    doubts.setdefault(name, (batch.lines[row], cells[row].as_py()))
+        for name, (line, cell) in doubts.items():
+            if assumed and self.proven[name] != {assumed}:
+                raise self._unsettled(name, line, cell)
+            if not any(self.proven.values()) and (
+                self._option == "dates" or "," in cell
+            ):
+                self._source.note(
+                    f"Nothing in {self._source.name} settles cells such as {cell!r}, "
+                    f"so they are read as in training; see --{self._option}."
+                )
+                break
+
+    def _textual(self, batch: Batch) -> Iterable[str]:
+        return (
+            name
+            for name in self._columns
+            if is_text(cells := batch.table[name]) or pa.types.is_dictionary(cells.type)
+        )
+
+    def _evidence(self, cells: Text) -> tuple[set[str], Bools]:
+        """Give what the cells prove, and which of them need a convention."""
+        if self._option == "dates":
+            return orders_shown([cells.filter(is_date(cells))]), needs_order(cells)
+        numbers = bare_numbers(cells)
+        return marks_shown([numbers]), matches(numbers, TWO_WAYS)
+
+    def _unsettled(self, name: str, line: int, cell: str) -> InputError:
+        return self._source.error(
+            line,
+            f"{cell!r} can be read two ways, and the file has cells of both. Write "
+            f"them alike, or say which holds with --{self._option}.",
+            name,
+        )
