@@ -56,7 +56,7 @@ def in_pieces(path, **given):
     features, labels = zip(
         *(reader.read(p, encoder.transform) for p in pieces), strict=True
     )
-    groups = pd.concat([reader.groups(piece) for piece in pieces])
+    groups = pd.concat(list(map(reader.groups, pieces, features)))
     return (
         np.vstack(features),
         np.vstack([part.degrees for part in labels]),

@@ -35,8 +35,9 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
     plan = Plan(reader, bins, n_shards, _shards.fixed_seed(estimator.random_state))
     reading, scored = PieceReader.of(sample, table), None
     if estimator.oob_score:
-        keys = _shards.keys_of(sample.positions, reading.groups(sample.excerpt))
         features, labels = reader._features(table.features), as_fuzzy(table.labels)
+        groups = reading.groups(sample.excerpt, features)
+        keys = _shards.keys_of(sample.positions, groups)
         rows = Rows(features, labels._sorted(), np.ones(len(keys)), keys)
         scored = rows.take(sample.random)
 
@@ -90,6 +91,7 @@ def _fit(
 def _deal(piece: Whole, first: int, shared: tuple[PieceReader, Plan]) -> list[Any]:
     reading, plan = shared
     features, labels = reading.read(piece.item, plan.reader._features)
-    keys = _shards.keys_of(first + np.arange(len(labels)), reading.groups(piece.item))
+    groups = reading.groups(piece.item, features)
+    keys = _shards.keys_of(first + np.arange(len(labels)), groups)
     rows = Rows(features, labels._sorted(), np.ones(len(keys)), keys)
     return _shards.deal(rows, first, plan)

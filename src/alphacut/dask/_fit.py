@@ -1,5 +1,6 @@
 """Training RRL on a Dask frame, or on a table in memory."""
 
+from dataclasses import replace
 from typing import Any
 
 import dask
@@ -19,6 +20,8 @@ from alphacut.dask._schema import Layout, agree, digest, locating
 from alphacut.dask._shards import Plan, Rows
 from alphacut.engines.forest import Forest, grow_classifier
 from alphacut.labels import FuzzyLabels
+from alphacut.preprocessing._hints import Hints
+from alphacut.preprocessing._screening import REPEATED_ID
 
 _SCORED_ROWS = 20_000
 
@@ -54,6 +57,7 @@ def fit(
     group : str, optional
         A column of groups, such as patients. A tree draws whole groups from its shard,
         and a row's out-of-bag score comes from the trees that saw none of its group.
+        With `oob_score`, the default is any id that repeats, such as `patient_id`.
     max_rows : int, optional
         Most rows in a shard. By default 500,000, or as many as fit in 1 GiB.
     **notation
@@ -97,6 +101,9 @@ def fit(
     *firsts, n_rows = np.cumsum([0, *sizes]).tolist()
     if not n_rows:
         raise InputError("Every weight is zero; give some row a positive one.")
+    if group is None and estimator.oob_score:
+        ids = (n for n, why in reader.encoder_.left_out_.items() if why == REPEATED_ID)
+        layout = replace(layout, group=next(ids, None))
     plan = Plan(reader, bins, _shards.count_shards(n_rows, reader, max_rows), seed)
     shared = dask.delayed((layout, plan), traverse=False)
     parts = [
@@ -159,7 +166,8 @@ def _read(
 ) -> Rows:
     """Encode a partition's rows, but for those of weight zero."""
     with locating(index):
-        features = plan.reader._features(partition)
+        part = replace(Hints.of(partition), is_part=True).attach(partition)
+        features = plan.reader._features(part)
         labels = layout.read_labels(partition, classes=plan.reader.class_order_)
         weights = layout.read_weights(partition)
     groups = None if layout.group is None else partition[layout.group]

@@ -26,10 +26,12 @@ class Convention:
         By column after a survey. Before one, all proofs so far stand under "".
     """
 
-    def __init__(self, option: str, source: Source, columns: list[str]) -> None:
+    def __init__(
+        self, option: str, source: Source, columns: list[str], stated: str | None
+    ) -> None:
         self._option, self._source, self._columns = option, source, columns
-        self.proven: dict[str, set[str]] = {"": set()}
-        self._is_surveyed = False
+        self.proven: dict[str, set[str]] = {"": {stated} if stated else set()}
+        self._stated, self._is_surveyed, self._has_read = stated, False, False
 
     @property
     def only(self) -> str:
@@ -39,10 +41,11 @@ class Convention:
 
     def see(self, batch: Batch) -> None:
         """Learn enough to read the batch."""
+        assumed, self._has_read = self.only * self._has_read, True
         if self._is_surveyed or not (names := list(self._textual(batch))):
             return
         texts = [batch.table[n].cast(pa.large_string()).combine_chunks() for n in names]
-        assumed, found = self.only, self.proven[""]
+        found = self.proven[""]
         proofs, doubtful = self._evidence(as_text(pa.concat_arrays(texts).unique()))
         found |= proofs
         if len(found) > 1 or (not found and doubtful.any()):
@@ -60,7 +63,9 @@ class Convention:
                 for row in np.flatnonzero(doubtful)[:1]:
                     doubts.setdefault(name, (batch.lines[row], cells[row].as_py()))
         for name, (line, cell) in doubts.items():
-            if assumed and self.proven[name] != {assumed}:
+            own = self.proven[name]
+            final = self._stated if self._stated and len(own) != 1 else "".join(own)
+            if assumed and final != assumed:
                 raise self._unsettled(name, line, cell)
             if not any(self.proven.values()) and (
                 self._option == "dates" or "," in cell
@@ -89,6 +94,8 @@ class Convention:
         return self._source.error(
             line,
             f"{cell!r} can be read two ways, and the file has cells of both. Write "
-            f"them alike, or say which holds with --{self._option}.",
+            "them alike"
+            + f", or say which holds with --{self._option}" * (not self._stated)
+            + ".",
             name,
         )

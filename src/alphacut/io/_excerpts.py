@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.util import hash_pandas_object
 
 from alphacut._errors import RowError
 from alphacut._progress import progress
@@ -211,6 +212,7 @@ class PieceReader:
     features: list[str]
     labels: list[str]
     group: str | None
+    has_copies: bool
     options: ReadOptions
 
     @classmethod
@@ -233,6 +235,7 @@ class PieceReader:
             list(table.features),
             [*found.names, *found.confidences.values()],
             next(iter(table._group_columns), None),
+            table.groups is not None and not options.group,
             replace(options, classes=classes, decimal=decimal, **unused),
         )
 
@@ -257,9 +260,10 @@ class PieceReader:
         labels = Excerpt(piece, [Batch(cells.select(self.labels), lines)])
         return features, as_fuzzy(read_table(labels, **vars(self.options)).labels)
 
-    def groups(self, piece: Excerpt) -> pd.Series | None:
+    def groups(self, piece: Excerpt, features: Floats) -> pd.Series | None:
         """Return each row's group, spelled as in any other piece."""
         if self.group is None:
-            return None
+            rows = pd.DataFrame(features)
+            return hash_pandas_object(rows, index=False) if self.has_copies else None
         cells = pa.concat_arrays([as_text(b.table[self.group]) for b in piece.held])
         return group_keys(cells, self.hints.missing).to_pandas()

@@ -9,7 +9,7 @@ from alphacut._errors import listed
 from alphacut._typing import Ints
 from alphacut.io._sheet import Sheet
 from alphacut.io._source import counted
-from alphacut.preprocessing._cells import Text, is_filled, matches, without
+from alphacut.preprocessing._cells import Text, fold, is_filled, matches, without
 
 _POINT_ZERO = r"^(-?\d+)[.,]0$"
 
@@ -38,9 +38,12 @@ def first_rows(items: Text) -> Ints:
 
 
 def varies(cells: Text, first: Ints) -> bool:
-    """Tell whether some item has two different values."""
+    """Tell whether some item has two values that differ in more than spelling."""
     cells = cells.fill_null("")
-    return not pc.all(pc.equal(cells, cells.take(first))).as_py()
+    firsts = cells.take(first)
+    differ = pc.not_equal(cells, firsts)
+    pairs = zip(cells.filter(differ), firsts.filter(differ), strict=True)
+    return any(fold(one.as_py()) != fold(other.as_py()) for one, other in pairs)
 
 
 def filled_ids(sheet: Sheet, column: str) -> Text:

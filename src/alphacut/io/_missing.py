@@ -15,7 +15,7 @@ def used_words(sheet: Sheet, columns: Iterable[str]) -> set[str]:
     """Give those of the words that occur in some of the columns."""
     return {
         word
-        for word in sheet.hints.missing
+        for word in [*sheet.hints.missing, *sheet.hints.not_missing]
         for name in columns
         if _occurs(word, sheet, name)
     }

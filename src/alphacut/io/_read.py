@@ -72,6 +72,7 @@ def read_table(source: Any = None, **options: Any) -> Table:
         keep=parts.keep,
         categorical=parts.categorical,
         missing=feature_words(sheet, names, of_labels),
+        not_missing=[w for w in sheet.hints.not_missing if w not in of_labels],
     )
     with ThreadPoolExecutor(1) as beside:
         typing = beside.submit(type_features, sheet, names, hints)

@@ -63,9 +63,7 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
     hints, plain = hints_of(options, source), PlainNumbers(blanks={"", "NA"})
     marks, orders = (
         Convention(
-            option,
-            source,
-            [n for n in names if spellings[n].kind == kind] * (not stated),
+            option, source, [n for n in names if spellings[n].kind == kind], stated
         )
         for option, kind, stated in [
             ("decimal", "number", options.decimal),
@@ -87,7 +85,7 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
                 for name, found in convention.proven.items():
                     proven[trained[name]] += sorted(found)
             hints = replace(hints, proven=dict(proven), is_part=True)
-            plain.mark, plain.columns = options.decimal or marks.only, bare
+            plain.mark, plain.columns = marks.only, bare
             frame = as_frame(batch)
             try:
                 encoder.check_categories(

@@ -28,7 +28,16 @@ _BELOW = r"<=?|=<|\.\.|under|below|less than|fewer than|up to|at most|no more th
 _ABOVE = r">=?|=>|over|above|more than|greater than|at least|no less than"
 _OR_LESS = r"(?:or|and|&) (?:less|fewer|under|below|lower|younger)"
 _OR_MORE = r"\+|\.\.|plus|(?:or|and|&) (?:more|over|above|up|higher|greater|older)"
+_LIMIT = re.compile(
+    r"(?i)[<>≤≥]|below|above|no[nt].?detect|undetect"
+    r"|(.*\d\+|n\.?d\.?|bdl|bql|blq|lo[dq]|trace|tntc)$"
+)
 _BETWEEN = r"\.\.|-|to (?:under|less than)|to|and"
+
+
+def names_limit(cell: str) -> bool:
+    """Tell whether a cell says "too low to measure" or its like, which is no blank."""
+    return bool(_LIMIT.match(cell))
 
 
 class Unreadable(Exception):
@@ -123,6 +132,11 @@ class _Reader:
             raise Unreadable(
                 "has a comma that could be a decimal mark (1,5 is 1.5; pass "
                 'decimal=",") or part two ends (write 1..5).'
+            )
+        if names_limit(text):
+            raise Unreadable(
+                "is a limit with no number, and no missing value. Write the limit, as "
+                "in <0.5."
             )
         raise Unreadable(
             "is not an interval. Write 5, 3..7, [3, 7], <10, 50+ or 5±2, "

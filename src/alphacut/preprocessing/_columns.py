@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from alphacut._errors import InputError, RowError, listed, suggest
 from alphacut._typing import Bools, Floats
+from alphacut.labels._interval_notation import names_limit
 from alphacut.preprocessing._cells import (
     NO_NUMBER_WORDS,
     Coded,
@@ -46,9 +47,6 @@ KINDS = ("number", "boolean", "date", "category")
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
 # Enough cells to tell a column's kind or a table's conventions.
 _SAMPLE = 2000
-_LIMIT = re.compile(
-    r"(?i)[<>≤≥]|below|above|not detected|(.*\d\+|n\.?d\.?|bdl|bql|blq|lo[dq]|trace)$"
-)
 _AS_CATEGORIES = (
     " To train on the column as categories, use --categorical (in Python, the category "
     "dtype)."
@@ -71,8 +69,8 @@ class Spelling:
 class ColumnReader:
     """Reads a table's text columns, where one column's cells can settle another's.
 
-    A column's decimal mark or date order is the first known of: the user's, what its
-    own cells prove, what the table's other columns prove, and the one seen in training.
+    A column's decimal mark or date order is the first known of: what its own cells
+    prove, the user's, what the other columns prove, and the one seen in training.
     Training settles a doubtful number only by a sign that it saw in that very role.
     """
 
@@ -135,7 +133,7 @@ class ColumnReader:
         for row in np.flatnonzero(np.isnan(values) & is_filled(cells))[:1]:
             problem = _stray_problem(self._values(name)[row].as_py(), spelling)
             # A fitted model's columns have their kinds for good.
-            can_change = self.features and not self.trained
+            can_change = self.features and not self.trained and len(cells) <= 30
             raise RowError(row, problem + _AS_CATEGORIES * can_change, name)
         return values, spelling
 
@@ -184,11 +182,13 @@ class ColumnReader:
         self, option: str, name: str, cells: Text, spelling: Spelling
     ) -> str | None:
         """Give the convention that holds: None if cells disagree, "" if none tells."""
-        if stated := getattr(self.hints, option):
-            return stated
         shown_by = marks_shown if option == "decimal" else orders_shown
-        if own := shown_by([cells]) | set(self.hints.proven.get(name, ())):
-            return own.pop() if len(own) == 1 else None
+        own = shown_by([cells]) | set(self.hints.proven.get(name, ()))
+        # The user may have stated it for other columns, such as the labels.
+        if len(own) == 1:
+            return own.pop()
+        if (stated := getattr(self.hints, option)) or own:
+            return stated
         others = self.table_marks if option == "decimal" else self._table_orders
         # A table whose columns differ as they did in training is read as it was then.
         seen = {getattr(trained, option) for trained in self.trained}
@@ -268,7 +268,7 @@ def _stray_problem(cell: str, spelling: Spelling) -> str:
     kind = {"number": f"a number{unit}", "boolean": "yes or no", "date": "a date"}
     remedy = f"Correct it, or use --missing {shown!r} if it means no value."
     # Blanking the cells that say "low" would leave only the high values.
-    if _LIMIT.match(cell):
+    if names_limit(cell):
         remedy = (
             "It is a limit, and no missing value: put a number in its place, such as "
             "half of a detection limit, or leave the column out with --drop."
