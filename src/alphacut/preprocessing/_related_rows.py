@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from alphacut._frames import as_pandas
-from alphacut._typing import Floats, Ints
+from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut.preprocessing._cells import NO_NUMBER_WORDS, coded, fold
 from alphacut.preprocessing._screening import (
     REPEATED_ID,
@@ -23,6 +23,7 @@ _FEWEST_GROUPS = 5
 _BEYOND_CHANCE = 4
 # More identical rows than both of these are a common case, which new rows repeat.
 _MOST_COPIES, _LARGEST_SHARE = 10, 0.05
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Relations(NamedTuple):
@@ -110,6 +111,8 @@ def _can_be_split(groups: Ints) -> bool:
 def _joined(groups: Ints, codes: Ints) -> Ints:
     """Merge the groups in which some rows share a code."""
     rows = np.flatnonzero(codes >= 0)
+    if groups[-1] == len(groups) - 1:  # Every row stands alone.
+        return pd.factorize(np.where(codes >= 0, codes, -1 - groups))[0]
     size = len(groups) + codes.max() + 1
     links = (groups[rows], len(groups) + codes[rows])
     graph = sparse.coo_array((np.ones(len(rows)), links), (size, size))
@@ -118,46 +121,65 @@ def _joined(groups: Ints, codes: Ints) -> Ints:
 
 def _copies(features: Any) -> Ints:
     """Give the rows that are copies of each other a code, and all others -1."""
-    n_rows, n_columns = features.shape
-    copies = np.full(n_rows, -1)
-    if not n_columns:
-        return copies
-    rows, twins = np.arange(n_rows), np.zeros(n_rows, np.int64)
-    # Most tables have no twins left after a column or two.
-    for column in _columns(features):
-        twins = pd.factorize(twins * n_rows + _codes(column.take(rows)))[0]
-        has_twin = np.bincount(twins)[twins] > 1
-        rows, twins = rows[has_twin], twins[has_twin]
-        if not len(rows):
-            return copies
+    n_rows = features.shape[0]
+    rows, twins = _twins(features)
     sizes = np.bincount(twins)[twins]
-    by_chance = n_rows * _chance(features, rows, sizes)
-    are_copies = (sizes - 1 > _BEYOND_CHANCE * by_chance) & (
-        sizes <= max(_MOST_COPIES, _LARGEST_SHARE * n_rows)
-    )
-    copies[rows[are_copies]] = twins[are_copies]
+    least_chance = (sizes - 1) / (_BEYOND_CHANCE * n_rows)
+    unproven = np.flatnonzero(sizes <= max(_MOST_COPIES, _LARGEST_SHARE * n_rows))
+    copies, chance = np.full(n_rows, -1), np.ones(len(rows))
+    # Each column makes a row less likely, so the first few mostly decide.
+    for column_chance in _chances(features, rows, sizes) if len(unproven) else ():
+        chance *= column_chance
+        is_proven = chance[unproven] < least_chance[unproven]
+        proven, unproven = unproven[is_proven], unproven[~is_proven]
+        copies[rows[proven]] = twins[proven]
+        if not len(unproven):
+            break
     return copies
 
 
-def _chance(features: Any, rows: Ints, sizes: Ints) -> Floats:
-    """Give the chance of drawing each of the rows, were the columns independent."""
+def _twins(features: Any) -> tuple[Ints, Ints]:
+    """Give the rows that equal another, and a code that equal rows share."""
     n_rows = features.shape[0]
+    rows, keys = np.arange(n_rows), np.zeros(n_rows, np.uint64)
+    for index, column in enumerate(_columns(features), 1):
+        keys ^= _bits(column if len(rows) == n_rows else column.take(rows))
+        keys *= _ODD
+        keys.byteswap(inplace=True)
+        # Most tables have no twins left after a few columns.
+        if index in (4, 64):
+            found = _repeats(keys)
+            rows, keys = rows[found], keys[found]
+            if not len(rows):
+                break
+    found = _repeats(keys) & (features.shape[1] > 0)
+    return rows[found], pd.factorize(keys[found])[0]
+
+
+def _repeats(keys: Array) -> Bools:
+    codes = pd.factorize(keys)[0]
+    return np.bincount(codes)[codes] > 1
+
+
+def _chances(features: Any, rows: Ints, sizes: Ints) -> Iterator[Floats]:
+    """Yield the chance of drawing each of the rows' cells, column by column."""
+    n_rows = features.shape[0]
+    # That a measurement occurs in its own copies does not make it likely.
     if sparse.issparse(features):
-        # Zeros are so likely that they count for nothing.
         cells = sparse.coo_array(features)
         codes = _codes(cells.col + 1j * np.nan_to_num(cells.data))
         n_copies = np.bincount(rows, sizes, n_rows)[cells.row]
         counts = np.bincount(codes)[codes] - n_copies * (cells.data % 1 > 0)
+        # All columns come at once, and zeros are so likely that they count for nothing.
         logs = np.log(counts.clip(1e-9) / n_rows) * (cells.data != 0)
-        return np.exp(np.bincount(cells.row, logs, n_rows))[rows]
-    chance = np.ones(len(rows))
+        yield np.exp(np.bincount(cells.row, logs, n_rows))[rows]
+        return
     for column in _columns(features):
         codes = _codes(column)
-        counts = np.bincount(codes)[codes[rows]]
-        # That a measurement occurs in its own copies does not make it likely.
-        is_measured = column.dtype.kind == "f" and (column % 1 > 0).any()
-        chance *= (counts - sizes * is_measured) / n_rows
-    return chance
+        is_measured = (
+            column.dtype.kind == "f" and (column.take(rows[:1000]) % 1 > 0).any()
+        )
+        yield (np.bincount(codes)[codes[rows]] - sizes * is_measured) / n_rows
 
 
 def _columns(features: Any) -> Iterator[Any]:
@@ -175,3 +197,12 @@ def _codes(column: Any) -> Ints:
     if column.dtype == object:  # Its cells may be lists, which have no hash.
         column = pd.Series(column).astype(str)
     return pd.factorize(column, use_na_sentinel=False)[0]
+
+
+def _bits(column: Any) -> Array:
+    """Give equal cells, and no others, the same 64 bits."""
+    is_number = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+    # Adding 0 turns -0 into 0.
+    return np.add(
+        np.asarray(column if is_number else _codes(column)), 0.0, dtype=float
+    ).view(np.uint64)
