@@ -32,6 +32,7 @@ DISTINCT_ROWS, WIDE = 50_000, 5000
 TABLES = {
     "numbers": ({}, {"label": "y"}),
     "with NA": ({}, {"label": "y"}),
+    "copies": ({}, {"label": "y"}),
     "decimal commas": ({"sep": ";", "decimal": ","}, {"label": "y"}),
     "mixed": ({}, {"label": "y"}),
     "five raters": ({}, {"raters": "rater_*"}),
@@ -43,7 +44,7 @@ def make_frame(kind):
     """Return 50 features, or 5,000 if wide, and labels over ten classes."""
     rng = np.random.default_rng(0)
     n, width = (500, WIDE) if kind == "wide" else (DISTINCT_ROWS, 50)
-    frame = pd.DataFrame(rng.normal(size=(n, width)).round(4)).add_prefix("x")
+    frame = pd.DataFrame(rng.normal(size=(n, width - 1)).round(4)).add_prefix("x")
     classes = np.array([f"class {name}" for name in "abcdefghij"])
     if kind == "with NA":
         frame = frame.mask(rng.random(frame.shape) < 0.05)
@@ -60,7 +61,10 @@ def make_frame(kind):
 
 
 def table_file(folder, kind, n_rows):
-    """Write the table once, as one block of rows repeated under fresh ids."""
+    """Write the table once, as one block of rows repeated under fresh ids.
+
+    The first feature counts the blocks, unless the rows are meant to be copies.
+    """
     path = folder / f"{kind} {n_rows}.csv"
     if not path.exists():
         dialect = TABLES[kind][0]
@@ -68,8 +72,11 @@ def table_file(folder, kind, n_rows):
         header, *rows = frame.to_csv(index=False, na_rep="NA", **dialect).splitlines()
         mark = dialect.get("sep", ",")
         with path.open("w") as file:
-            file.write(f"id{mark}{header}\n")
-            file.writelines(f"s{i}{mark}{rows[i % len(rows)]}\n" for i in range(n_rows))
+            file.write(f"id{mark}block{mark}{header}\n")
+            for row in range(n_rows):
+                block, place = divmod(row, len(rows))
+                block *= kind != "copies"
+                file.write(f"s{row}{mark}{block}{mark}{rows[place]}\n")
     return path
 
 

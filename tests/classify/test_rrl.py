@@ -100,7 +100,7 @@ def test_groups_keep_a_patients_rows_out_of_the_bag_together(estimator):
 def test_a_draw_may_lack_classes(estimator):
     X, y = [[-5.0], [0.0], [5.0]], ["a", "b", "c"]
     model = rrl(40, estimator).fit(X, y)
-    assert {len(drawn) for drawn in model.ensemble_.drawn} == {1, 2, 3}
+    assert {len(member.seen) for member in model.ensemble_.models} == {1, 2, 3}
     assert model.predict(X).tolist() == y
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 

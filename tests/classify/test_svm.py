@@ -8,9 +8,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from alphacut import FuzzyLabels, FuzzySVC, InputError, load, save
-from alphacut.engines.svm._dual import Dual
-from alphacut.engines.svm._kernel import Gram, Kernel
 from alphacut.engines.svm._trainer import Problem
+from alphacut.engines.svm._weighted import Kernel
 from alphacut.losses._margin import fuzzy_margin_loss
 
 
@@ -56,14 +55,16 @@ def test_rsvm_is_the_svm_of_the_rows_that_it_keeps():
 def test_relabelling_never_raises_the_generalised_hinge():
     X, y, _ = two_clouds(flipped=0.3)
     signs, ones = 2.0 * y - 1, np.ones(200)
-    dual = Dual(Gram(X, Kernel("rbf", 0.5)), np.arange(200), threading.Event())
-    problem = Problem(dual, signs, ones, ones)
+    problem = Problem(
+        Kernel("rbf", 0.5), X, np.arange(200), signs, ones, ones, threading.Event()
+    )
     problem.fit_weighted(ones, 1e-3)
-    trust = 1 / (1 + np.abs(dual.decisions()))
+    trust = 1 / (1 + np.abs(problem.decisions()))
     objectives = []
     for _ in range(5):
-        decisions = dual.decisions()
-        norm = dual.coefficients @ (decisions - dual.intercept)
+        decisions = problem.decisions()
+        support, coefficients, intercept = problem.machine
+        norm = coefficients @ (decisions[support] - intercept)
         objectives.append(norm / 2 + fuzzy_margin_loss(signs * decisions, trust).sum())
         problem.fit_guessed(trust, np.sign(decisions), 1.0, 1e-3)
     assert (np.diff(objectives) < 1e-2).all()
@@ -122,3 +123,10 @@ def test_bad_settings_and_sizes_are_refused():
         FuzzySVC(kernel="poly", degree=90).fit(*two_clouds()[:2])
     with pytest.raises(InputError, match="kernel='linear'"):
         FuzzySVC().fit(np.zeros((40_000, 1)), np.arange(40_000) % 2)
+
+
+def test_the_solver_for_many_rows_gives_the_same_line():
+    X, y, _ = two_clouds(4000, flipped=0.05)
+    expected = SVC(kernel="linear", random_state=0).fit(X, y).decision_function(X)
+    decisions = FuzzySVC(kernel="linear").fit(X, y).decision_function(X)
+    assert decisions == pytest.approx(expected, abs=0.1)

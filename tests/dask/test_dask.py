@@ -32,7 +32,7 @@ from alphacut.dask import (
     predict,
     predict_proba,
 )
-from alphacut.io import _excerpts
+from alphacut.io import _csv, _excerpts
 from alphacut.model_selection import compare
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
@@ -111,6 +111,7 @@ def fit_in_pieces(cluster, tmp_path, monkeypatch):
     }.items():
         monkeypatch.setattr(_excerpts, name, value)
     monkeypatch.setattr(_shards, "_SHARD_ROWS", 20_000)
+    monkeypatch.setattr(_csv, "_block_size", lambda width: 2**19)
     table = pets(60_000)
     table.assign(owner=table.index // 3).to_csv("pets.csv", index=False)
     command = (

@@ -74,7 +74,7 @@ def test_a_member_that_memorises_is_held_out_by_group():
 def test_own_members_learn_from_rows_past_the_core(monkeypatch):
     monkeypatch.setattr(_loop, "_CORE_ROWS", 100)
     model = fit([make_pipeline(KNeighborsClassifier())], y=Y[:300])
-    assert model.ensemble_.models[0].copies[0][-1].n_samples_fit_ == 300
+    assert model.ensemble_.models[0].copies[0].model[-1].n_samples_fit_ == 300
     assert_allclose(model.label_proba_.sum(axis=1), 1)
 
 

@@ -13,7 +13,7 @@ import pytest
 import alphacut
 from alphacut.datasets import random_candidates
 from alphacut.engines import _neighbors
-from alphacut.engines.svm._dual import Dual
+from alphacut.engines.svm._trainer import Problem
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(200, 5))
@@ -41,6 +41,7 @@ def test_no_daemon_thread_does_the_work(name, monkeypatch):
         getattr(alphacut, name)(n_jobs=2).fit(X, y).predict(X)
 
     monkeypatch.setattr(_neighbors, "_PAIRS_AT_ONCE", 1)
+    monkeypatch.setattr(_neighbors, "_LEAST_BLOCK", 16)
     # A new caller has no helpers left over from other tests.
     with ThreadPoolExecutor(1) as caller:
         caller.submit(work).result()
@@ -50,22 +51,22 @@ def test_no_daemon_thread_does_the_work(name, monkeypatch):
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_an_interrupted_svm_stops_its_other_threads(kernel, monkeypatch):
-    solve, caller = Dual.solve, threading.current_thread()
+    solve, caller = Problem.fit_guessed, threading.current_thread()
     began, cancelled = threading.Event(), threading.Event()
 
-    def interrupted(dual, *arguments):
+    def interrupted(problem, *arguments):
         if threading.current_thread() is caller:
             began.wait(60)
             raise KeyboardInterrupt
         began.set()
-        dual._stop.wait(60)
+        problem.stop.wait(60)
         try:
-            solve(dual, *arguments)
+            solve(problem, *arguments)
         except CancelledError:
             cancelled.set()
             raise
 
-    monkeypatch.setattr(Dual, "solve", interrupted)
+    monkeypatch.setattr(Problem, "fit_guessed", interrupted)
     with pytest.raises(KeyboardInterrupt):
         alphacut.FuzzySVC(kernel=kernel, n_jobs=2).fit(X, y)
     assert cancelled.wait(60)

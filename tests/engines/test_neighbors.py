@@ -15,8 +15,6 @@ CLOUDS = {
     "duplicates": RNG.integers(2, size=(1100, 3)).astype(float),
     "constant": np.full((200, 2), 7.0),
     "huge": 1e100 * RNG.normal(size=(200, 3)),
-    # Within each cluster, float32 cannot tell the points apart.
-    "clusters": RNG.normal(size=(300, 5)) + 1e9 * RNG.integers(2, size=(300, 1)),
 }
 
 

@@ -140,5 +140,5 @@ def test_a_refit_with_an_estimator_drops_the_forests_audit():
         X[:50], seen[:50]
     )
     assert not hasattr(model, "doubt_")
-    with pytest.raises(InputError, match="pass a scikit-learn classifier"):
+    with pytest.raises(InputError, match="use a scikit-learn classifier"):
         model.set_params(estimator=StandardScaler()).fit(X, seen)

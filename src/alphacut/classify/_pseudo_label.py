@@ -7,11 +7,17 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError, check_choice
+from alphacut._estimators import FittedClassifier
 from alphacut._parameters import check_count, check_share
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Bools, Floats, Ints, Seed
-from alphacut.classify._precise_trainer import LEFT_OUT, PreciseModel, PreciseTrainer
+from alphacut.classify._precise_trainer import (
+    LEFT_OUT,
+    PreciseTrainer,
+    read_model,
+    write_model,
+)
 from alphacut.classify._scaled import ScaledClassifier
 from alphacut.engines._blas import threads_for
 from alphacut.engines._linear import LinearModel
@@ -132,7 +138,7 @@ default="confidence"
         labels: FuzzyLabels,
         weights: Floats,
         rng: np.random.Generator,
-    ) -> PreciseModel:
+    ) -> FittedClassifier:
         labelled, degrees = labels.is_labelled, labels.degrees
         n_folds = self._count_folds(labelled.sum())
         prior = labels.to_probabilities()
@@ -191,7 +197,7 @@ default="confidence"
 
     @property
     def estimator_(self) -> Any:
-        fitted = self.model_.fitted
+        fitted = self.model_.model
         return None if isinstance(fitted, LinearModel) else fitted
 
     def predict_proba(self, X: Any) -> Floats:
@@ -205,13 +211,11 @@ default="confidence"
                 "This model wraps your own estimator, and a model file holds no code. "
                 "Leave estimator at its default, or save the model with joblib.dump."
             )
-        return super()._export() | self.model_.to_state()
+        return super()._export() | write_model(self.model_)
 
     def _restore(self, stored: Stored) -> None:
         super()._restore(stored)
-        self.model_ = PreciseModel.from_state(
-            stored, self._n_encoded, len(self.classes_)
-        )
+        self.model_ = read_model(stored, self._n_encoded, len(self.classes_))
 
 
 def _draw(probabilities: Floats, rng: np.random.Generator) -> Ints:

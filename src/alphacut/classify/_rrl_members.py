@@ -4,29 +4,26 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import has_fit_parameter
 
-from alphacut._errors import InputError
-from alphacut._estimators import check_classifier
+from alphacut._estimators import (
+    FittedClassifier,
+    check_classifier,
+    fit_classifier,
+    seeded_copy,
+)
 from alphacut._progress import progress
+from alphacut._threads import count_threads, in_order
 from alphacut._typing import Array, Floats, Seed
-from alphacut.engines._threads import count_threads, in_order
 from alphacut.engines.forest import ForestSettings
 from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels
 
 
 @dataclass(frozen=True, eq=False)
 class Members:
-    """Fitted classifiers, which answer as a `Forest` does.
+    """Fitted classifiers, which answer as a `Forest` does."""
 
-    Model i numbers from 0 the classes that it drew, which are `drawn[i]`.
-    """
-
-    models: tuple[Any, ...]
-    drawn: tuple[Array, ...]
+    models: tuple[FittedClassifier, ...]
     n_classes: int
     in_bag: Array | None
 
@@ -42,18 +39,15 @@ class Members:
 
         def ask(index: int) -> tuple[Array, Floats]:
             model, rows = self.models[index], self._rows(X, index, out_of_bag)
-            identity = np.eye(len(self.drawn[index]))
             if not rows.size:
-                return rows, identity[rows]
-            if vote or not hasattr(model, "predict_proba"):
-                return rows, identity[model.predict(X[rows])]
-            return rows, model.predict_proba(X[rows])
+                return rows, np.zeros((0, self.n_classes))
+            votes = vote or not hasattr(model.model, "predict_proba")
+            return rows, model.predict_proba(X[rows], votes)
 
         sums = np.zeros((X.shape[0], self.n_classes))
         indices = range(len(self.models))
-        answers = in_order(ask, indices, count_threads(n_jobs, len(indices)))
-        for drawn, (rows, proba) in zip(self.drawn, answers, strict=True):
-            sums[np.ix_(rows, drawn)] += proba
+        for rows, proba in in_order(ask, indices, count_threads(n_jobs, len(indices))):
+            sums[rows] += proba
         totals = sums.sum(axis=1, keepdims=True)
         return sums / np.where(totals > 0, totals, np.nan)
 
@@ -64,7 +58,7 @@ class Members:
         each = np.full((len(self.models), X.shape[0]), -1, np.int16)
         for index, model in enumerate(self.models):
             if (rows := self._rows(X, index, out_of_bag)).size:
-                each[index, rows] = self.drawn[index][model.predict(X[rows])]
+                each[index, rows] = model.predict(X[rows])
         return each
 
     def _rows(self, X: Any, index: int, out_of_bag: bool) -> Array:
@@ -85,20 +79,16 @@ def fit_members(
     n_jobs: int | None,
 ) -> Members:
     """Fit a clone of `estimator` to each bootstrap sample and its drawn classes."""
-    check_classifier("estimator", estimator)
-    positive = sample_weight[sample_weight > 0]
-    is_weighted = not np.allclose(positive, 1)
-    if is_weighted and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(
-            f"{type(estimator).__name__} takes no sample_weight, so RRL cannot pass on "
-            "the weights. Leave them out, or choose another estimator."
-        )
+    is_weighted = not np.allclose(sample_weight[sample_weight > 0], 1)
+    check_classifier("estimator", estimator, is_weighted)
+    # Members that shared one seed would be less diverse.
+    estimator, n_classes = seeded_copy(estimator, None), probabilities.shape[1]
     bootstrap = Bootstrap(sample_weight, groups, settings.max_samples)
     labels = DrawnLabels(probabilities, sample_weight)
     rng = check_random_state(random_state)
     seeds = rng.randint(2**31, size=settings.n_estimators).tolist()
 
-    def fit_one(seed: int) -> tuple[Any, Array, Array]:
+    def fit_one(seed: int) -> tuple[FittedClassifier, Array]:
         own = np.random.default_rng(seed)
         state = own.integers(2**63, size=(1, 1), dtype=np.uint64)
         copies, in_bag = bootstrap.draw(state)
@@ -108,17 +98,16 @@ def fit_members(
         # The entries come sorted by class, which would mislead an online learner.
         entries = entries[own.permutation(np.arange(len(entries)).repeat(repeats))]
         rows = entries["row"].astype(int)
-        drawn, y = np.unique(entries["target"].astype(int), return_inverse=True)
-        model = clone(estimator) if len(drawn) > 1 else DummyClassifier()
-        seeded = [name for name in model.get_params() if name.endswith("random_state")]
-        model.set_params(**dict.fromkeys(seeded, seed))
-        extra = {"sample_weight": sample_weight[rows]} if is_weighted else {}
-        return model.fit(X[rows], y, **extra), drawn, in_bag[0]
+        drawn = entries["target"].astype(int)
+        weights = sample_weight[rows] if is_weighted else None
+        return fit_classifier(
+            estimator, X[rows], drawn, n_classes, weights, own
+        ), in_bag[0]
 
     fitted = []
     with progress("Fitting the ensemble", len(seeds)) as advance:
         for member in in_order(fit_one, seeds, count_threads(n_jobs, len(seeds))):
             fitted.append(member)
             advance()
-    models, drawn, bags = zip(*fitted, strict=True)
-    return Members(models, drawn, probabilities.shape[1], np.array(bags))
+    models, bags = zip(*fitted, strict=True)
+    return Members(models, n_classes, np.array(bags))

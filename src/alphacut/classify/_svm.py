@@ -9,13 +9,13 @@ import numpy as np
 from alphacut._errors import InputError, check_choice
 from alphacut._limits import check_size
 from alphacut._state import State, Stored
+from alphacut._threads import count_threads
 from alphacut._typing import Floats
 from alphacut.base import FuzzyClassifier
 from alphacut.engines._blas import threads_for
-from alphacut.engines._threads import count_threads
-from alphacut.engines.svm._kernel import Gram, Kernel
 from alphacut.engines.svm._machines import MOST_KERNEL_ROWS, Machines
 from alphacut.engines.svm._trainer import Trainer
+from alphacut.engines.svm._weighted import Kernel
 from alphacut.preprocessing import Standardizer
 
 _METHODS = ("s3vm", "rsvm", "owsvm", "flsvm")
@@ -123,9 +123,13 @@ class FuzzySVC(FuzzyClassifier):
         n_varying = int(np.count_nonzero(self._standardizer.factor_)) or 1
         self._gamma = 1 / n_varying if self.gamma == "scale" else float(self.gamma)
         n_threads = count_threads(self.n_jobs, math.comb(len(self.classes_), 2))
-        gram = Gram(points, self._kernel())
+        kernel = self._kernel()
+        # LIBSVM would not end on a kernel that overflows.
+        kernel.sums(points, points[:100], np.zeros(min(len(labels), 100)))
         with threads_for(0):
-            trainer = Trainer(gram, labels.degrees, self.C * weights, n_threads)
+            trainer = Trainer(
+                kernel, points, labels.degrees, self.C * weights, n_threads
+            )
             self._machines = trainer.fit(
                 self.method, self.truncation, bool(self.balance)
             )

@@ -12,8 +12,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
-from alphacut.engines._row_span import squared_norms
-from alphacut.engines.kernel_ridge._smoother import LowRankSmoother, whiten, whitener
+from alphacut.engines._row_span import squared_norms, whitener
+from alphacut.engines.kernel_ridge._smoother import LowRankSmoother, whiten
 
 _BLOCK_CELLS, _SLOW_WORK = 2**21, 3e7
 _N_PROBES, _N_FOLDS = 2, 8

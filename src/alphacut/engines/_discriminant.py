@@ -3,9 +3,9 @@
 import numpy as np
 
 from alphacut._errors import InputError
+from alphacut._threads import in_order
 from alphacut._typing import Floats
 from alphacut.engines._row_span import inner_products
-from alphacut.engines._threads import in_order
 
 
 class Discriminant:

@@ -5,11 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
-from alphacut.engines._row_span import RowSpan, inner_products, squared_norms
+from alphacut.engines._row_span import RowSpan, inner_products, squared_norms, whitener
 
 # The priors' strengths, in imagined rows for each feature.
 _TOWARD_DIAGONAL, _TOWARD_POOL = 0.5, 1.0
@@ -210,8 +209,7 @@ class Estimate:
 
 def _whitener(covariance: Floats) -> Floats:
     """Return the upper triangle that gives points this covariance's metric."""
-    lower = linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
-    return linalg.lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
+    return whitener(covariance).T
 
 
 def _diagonals(whiteners: Floats) -> Floats:

@@ -17,6 +17,7 @@ from alphacut.engines._cross_entropy import cross_entropy
 from alphacut.engines._hinge_dual import solve_hinge
 from alphacut.engines._row_span import RowSpan, squared_norms
 from alphacut.labels._transforms import to_probabilities
+from alphacut.losses._arrays import softmax
 from alphacut.losses._cut_weights import (
     Aggregate,
     candidate_columns,
@@ -55,6 +56,10 @@ class LinearModel:
             outputs = np.array([[-0.5], [0.5]]) * outputs
         # Column-major, which makes row-wise sums and maxima several times faster.
         return outputs.T
+
+    def predict_proba(self, features: Any) -> Floats:
+        """Return the softmax of the scores."""
+        return softmax(self.scores(features))[0]
 
     def to_state(self) -> State:
         return {"coef": self.coef, "intercept": self.intercept}

@@ -1,8 +1,4 @@
-"""Exact neighbour queries, a block of rows at a time.
-
-scikit-learn searches wherever a tree pays, and for any metric but the Euclidean. For
-Euclidean brute force a float32 screen takes the place of its slower float64 pass.
-"""
+"""scikit-learn's neighbour queries, a block of rows at a time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +9,12 @@ from sklearn.neighbors import NearestNeighbors
 
 from alphacut._progress import progress
 from alphacut._state import State, Stored
+from alphacut._threads import count_threads, in_order
 from alphacut._typing import Floats, Ints
-from alphacut.engines._screen import Screen
-from alphacut.engines._threads import count_threads, in_order
 
 _PAIRS_AT_ONCE = 2**27
-_PAIRS_HELD = 2**20
+_PAIRS_HELD = 2**21
+_LEAST_BLOCK = 256
 
 
 class NeighborSearch:
@@ -31,11 +27,8 @@ class NeighborSearch:
         self._n_jobs = n_jobs
         n_points, n_features = points.shape
         tree_pays = n_features <= 15 and n_points > 700 * 1.7**n_features
-        self._index: Screen | _ScikitLearnIndex
-        if metric == "euclidean" and not tree_pays and not sparse.issparse(points):
-            self._index = Screen(points)
-        else:
-            self._index = _ScikitLearnIndex(points, metric)
+        algorithm = "auto" if tree_pays else "brute"
+        self._index = NearestNeighbors(metric=metric, algorithm=algorithm).fit(points)
 
     def nearest(self, queries: Any, k: int) -> tuple[Floats, Ints]:
         """Return the distances and positions of the k nearest points, in order."""
@@ -43,7 +36,9 @@ class NeighborSearch:
             raise ValueError(
                 f"There are no {k} nearest of {self.points.shape[0]} points."
             )
-        blocks = self._by_blocks(lambda block: self._index.nearest(block, k), queries)
+        blocks = self._by_blocks(
+            lambda block: self._index.kneighbors(block, k), queries
+        )
         distances, positions = zip(*blocks, strict=True)
         return np.concatenate(distances), np.concatenate(positions)
 
@@ -59,19 +54,29 @@ class NeighborSearch:
         """Sum the `values` of the points within the radius, or else the k nearest."""
         if len(values) != self.points.shape[0] or not 1 <= k <= len(values):
             raise ValueError("The values and k do not fit the points.")
-        return np.concatenate(
-            self._by_blocks(
-                lambda block: self._index.ball_sums(block, radius, values, k), queries
-            )
-        )
 
-    def _by_blocks(self, query: Callable[[Any], Any], queries: Any) -> list[Any]:
+        def sum_balls(block: Any) -> Floats:
+            balls = self._index.radius_neighbors_graph(block, radius)
+            sums, empty = balls @ values, np.diff(balls.indptr) == 0
+            if empty.any():
+                sums[empty] = sum_over(
+                    values, self._index.kneighbors(block[empty], k)[1]
+                )
+            return sums
+
+        # A ball may hold every point.
+        most = max(_PAIRS_HELD // len(values), 16)
+        return np.concatenate(self._by_blocks(sum_balls, queries, most))
+
+    def _by_blocks(
+        self, query: Callable[[Any], Any], queries: Any, most: int = 4096
+    ) -> list[Any]:
         if queries.shape[1] != self.points.shape[1]:
             raise ValueError("The queries and the points have different features.")
         if sparse.issparse(self.points):
             queries = sparse.csr_array(queries)
         work = self.points.shape[0] * (1 + queries.shape[1] // 32)
-        step = int(np.clip(_PAIRS_AT_ONCE // work, self._index.least_block, 4096))
+        step = min(max(_PAIRS_AT_ONCE // work, _LEAST_BLOCK), most)
 
         def fetch(start: int) -> Any:
             block = queries[start : start + step]
@@ -122,26 +127,3 @@ def read_points(stored: Stored, shape: tuple[int, int]) -> Any:
     return sparse.csr_array(
         (values, (rows.astype(np.int32), columns.astype(np.int32))), shape
     )
-
-
-class _ScikitLearnIndex:
-    least_block = 256
-
-    def __init__(self, points: Any, metric: str) -> None:
-        self._search = NearestNeighbors(metric=metric).fit(points)
-
-    def nearest(self, queries: Any, k: int) -> tuple[Floats, Ints]:
-        return self._search.kneighbors(queries, k)
-
-    def ball_sums(self, queries: Any, radius: float, values: Floats, k: int) -> Floats:
-        # A ball may hold every point.
-        step = max(_PAIRS_HELD // len(values), 16)
-        sums = np.empty((queries.shape[0], values.shape[1]))
-        empty = np.empty(len(sums), dtype=bool)
-        for start in range(0, len(sums), step):
-            rows = slice(start, start + step)
-            balls = self._search.radius_neighbors_graph(queries[rows], radius)
-            sums[rows], empty[rows] = balls @ values, np.diff(balls.indptr) == 0
-        if empty.any():
-            sums[empty] = sum_over(values, self.nearest(queries[empty], k)[1])
-        return sums

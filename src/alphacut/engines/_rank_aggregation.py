@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from alphacut._jit import kernel
+from alphacut._threads import divide
 from alphacut._typing import Floats, Ints
-from alphacut.engines._threads import divide
 from alphacut.losses._kendall import complete
 
 # Up to here every ranking is tried.

@@ -55,3 +55,13 @@ class RowSpan:
         """Return `vectors @ basis()`, without the basis."""
         weights = linalg.solve_triangular(self._lower, vectors.T, "T", lower=True)
         return weights.T @ self._rows[self._pivots]
+
+
+def whitener(system: Floats) -> Floats:
+    """Return the inverse of a positive definite matrix's lower Cholesky factor.
+
+    Only the matrix's upper triangle is read.
+    """
+    lower = linalg.cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+    invert = linalg.get_lapack_funcs("trtri", [lower])
+    return invert(lower, lower=True, overwrite_c=True)[0]

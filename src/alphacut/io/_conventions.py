@@ -1,13 +1,13 @@
 """The decimal mark and the order of dates that a file proves, as it streams past."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
 
 from alphacut._errors import InputError
 from alphacut._typing import Bools
-from alphacut.io._source import Batch, PlainNumbers, Source, is_text
+from alphacut.io._source import Batch, Source, is_text
 from alphacut.preprocessing._cells import Text, as_text, matches
 from alphacut.preprocessing._columns import bare_numbers
 from alphacut.preprocessing._dates import is_date, needs_order, orders_shown
@@ -34,20 +34,23 @@ class Convention:
         self._stated, self._is_surveyed, self._has_read = stated, False, False
 
     @property
-    def only(self) -> str:
-        """The one convention that is proven, or "" if there are none or two."""
-        found = set().union(*self.proven.values())
-        return found.pop() if len(found) == 1 else ""
+    def are_alike(self) -> bool:
+        """Whether no two proofs have disagreed."""
+        return len(set().union(*self.proven.values())) < 2
 
-    def see(self, batch: Batch) -> None:
-        """Learn enough to read the batch."""
-        assumed, self._has_read = self.only * self._has_read, True
-        if self._is_surveyed or not (names := list(self._textual(batch))):
+    def see(self, batch: Batch, settled: Mapping[str, str]) -> None:
+        """Learn enough to read the batch. `settled` columns come with their proof."""
+        if self._is_surveyed:
             return
-        texts = [batch.table[n].cast(pa.large_string()).combine_chunks() for n in names]
         found = self.proven[""]
-        proofs, doubtful = self._evidence(as_text(pa.concat_arrays(texts).unique()))
-        found |= proofs
+        assumed, self._has_read = "".join(found) * self._has_read, True
+        texts = [
+            batch.table[name].cast(pa.large_string()).combine_chunks()
+            for name in self._textual(batch, settled)
+        ]
+        cells = pa.chunked_array(texts, pa.large_string()).unique()
+        proofs, doubtful = self._evidence(as_text(cells))
+        found |= proofs | set(filter(None, settled.values()))
         if len(found) > 1 or (not found and doubtful.any()):
             self._survey(assumed)
 
@@ -55,8 +58,8 @@ class Convention:
         self._is_surveyed = True
         self.proven = {name: set() for name in self._columns}
         doubts: dict[str, tuple[int, str]] = {}
-        for batch in self._source.rows(PlainNumbers()):
-            for name in self._textual(batch):
+        for batch in self._source.rows():
+            for name in self._textual(batch, {}):
                 cells = as_text(batch.table[name])
                 proofs, doubtful = self._evidence(cells)
                 self.proven[name] |= proofs
@@ -76,11 +79,15 @@ class Convention:
                 )
                 break
 
-    def _textual(self, batch: Batch) -> Iterable[str]:
+    def _textual(self, batch: Batch, settled: Mapping[str, str]) -> Iterable[str]:
         return (
             name
             for name in self._columns
-            if is_text(cells := batch.table[name]) or pa.types.is_dictionary(cells.type)
+            if name not in settled
+            and (
+                is_text(cells := batch.table[name])
+                or pa.types.is_dictionary(cells.type)
+            )
         )
 
     def _evidence(self, cells: Text) -> tuple[set[str], Bools]:

@@ -1,11 +1,11 @@
-"""Delimited text, read a block at a time."""
+"""Delimited text, parsed by Arrow a block at a time."""
 
-import csv
+import functools
 import itertools
 import re
-from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,36 +15,27 @@ import pyarrow.csv
 
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
+from alphacut._threads import ahead
 from alphacut._typing import Ints
 from alphacut.io._files import File
 from alphacut.io._header import ROWS_SEARCHED, is_wanted, locate_header
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import (
-    Batch,
-    PlainNumbers,
-    Source,
-    counted,
-    filler_rows,
-)
+from alphacut.io._source import Batch, Source, counted, filler_rows
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import fold_header
 
-_HEAD_CHARACTERS = 2**18
-_SNIFFED_CHARACTERS = 2**13
-_DELIMITERS = ",;\t|"
-_SPACER = re.compile(r"\s*(```)?\s*")
-_RECORD_CELLS = 2**21
-_MOST_THREADS = 4
+_HEAD_BYTES = 2**18
+# Of two that fit equally well, the first is less likely to stand inside a cell.
+_DELIMITERS = "\t;,|"
 _NO_CHARACTER = "\x1f"
+_SPACER = re.compile(r"\s*(```)?\s*")
+_MOST_THREADS = 4
 # Mechanical Turk's rows may stop short of these columns.
 _OPTIONAL_LAST = ["Approve", "Reject"]
 
 
 class CsvSource(Source):
-    """A CSV or TSV file.
-
-    Arrow parses the blocks that hold nothing but whole, well-formed rows. The standard
-    library's reader takes the others, since it can tell on which line a fault lies.
-    """
+    """A CSV or TSV file."""
 
     unit = "line"
 
@@ -53,9 +44,10 @@ class CsvSource(Source):
     ) -> None:
         super().__init__(file.name)
         self._file, self._encoding = file, file.encoding(options.encoding)
-        if self._encoding == "cp1252" and not options.encoding:
-            self.note(f"Read {self.name} as Windows-1252; --encoding names another.")
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+        if not (options.encoding or self._encoding.startswith("utf")):
+            self.note(
+                f"Read {self.name} as {self._encoding}; --encoding names another."
+            )
         head = list(itertools.islice(file.lines(self._encoding), ROWS_SEARCHED))
         if "".join(head).count("\0") > 3 * len(head):
             raise InputError(
@@ -63,167 +55,162 @@ class CsvSource(Source):
                 "encoding, as in --encoding utf-16-le."
             )
         # Titles are short, so a few long lines are enough.
-        head = head[: max(_HEAD_CHARACTERS // max(map(len, head), default=1), 20)]
+        head = head[: max(_HEAD_BYTES // max(map(len, head), default=1), 20)]
         self.delimiter = _delimiter(head, options.delimiter, wanted)
+        # Arrow takes a quote after a space for text.
+        self._has_spaced_quotes = f'"{self.delimiter} "' in "".join(head)
         self._read_header(head, wanted, options.header)
         self.expected_rows = file.path.stat().st_size * len(head) // sum(map(len, head))
 
     def _read_header(
         self, head: list[str], wanted: Collection[str], stated: str | None
     ) -> None:
-        records = list(self._records(head, 0, strict=False))
-        rows = [row for _, _, row in records]
+        texts = _row_texts("".join(head), self.delimiter)
+        rows = self._cells_of(texts)
         if not any(cell.strip() for row in rows for cell in row):
             raise InputError(f"{self.name} is empty.")
-        lines = [first for first, _, _ in records]
-        start, header = locate_header(rows, wanted, stated, self.name, lines)
-        self._header_end = records[start - 1][1] if start else 0
+        lines = [1, *(1 + np.cumsum([t.count("\n") + 1 for t, _ in texts])).tolist()]
+        start, header = locate_header(rows, wanted, stated, self.name, lines[:-1])
+        self._header_end = lines[start] - 1
         above = rows[: max(start - 1, 0)]
         if stated is None and any(cell.strip() for row in above for cell in row):
             self.note(f"Took line {lines[start - 1]} of {self.name} as the header.")
         self.set_columns(header)
         named = [column for column, name in enumerate(header) if str(name).strip()]
-        self._fewest = (
-            max(named, default=0) + 1 - 2 * (self.columns[-2:] == _OPTIONAL_LAST)
-        )
+        optional = 2 * (self.columns[-2:] == _OPTIONAL_LAST)
+        self._fewest = max(named, default=0) + 1 - optional
+        # Arrow parses rows of one width quickly, and hands over the others.
+        widths = Counter(len(row) for row in rows[start:] if self._fits(row))
+        self._width = max(widths, key=widths.__getitem__, default=len(header))
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         done = self._header_end
-        parsed = _ahead(lambda block: self._parse_lines(block, numbers), self._blocks())
-        for block, rows in parsed:
-            if rows is None:
-                more = (block for block, _ in parsed)
-                done = yield from self._parse_records(block, more, done)
-            else:
-                table, starts, n_lines = rows
-                yield Batch(table, done + 1 + starts)
-                done += n_lines
+        n_threads = min(pa.cpu_count(), _MOST_THREADS)
+        parse = functools.partial(self._parse, bare=bare or BareColumns())
+        blocks = self._blocks()
+        # The first is small and goes alone, since it shows which columns are bare.
+        first = map(parse, itertools.islice(blocks, 1))
+        for batch, n_lines, fault in itertools.chain(
+            first, ahead(parse, blocks, n_threads)
+        ):
+            if fault:
+                raise self.error(done + 1 + fault[0], fault[1])
+            yield batch._replace(lines=done + 1 + batch.lines)
+            done += n_lines
 
     def _blocks(self) -> Iterator[bytes]:
-        size, to_skip = _block_size(len(self.columns)), self._header_end
-        # The first is small, since it is read twice: once to learn the columns' kinds.
+        to_skip, rest = self._header_end, b""
+        size = _block_size(len(self.columns))
         sizes = itertools.chain([min(size // 4, 2**20)], itertools.repeat(size))
-        rest = b""
         for block in self._file.blocks(self._encoding, sizes):
             if to_skip:
-                lines = block.splitlines(keepends=True)
-                block, to_skip = b"".join(lines[to_skip:]), max(to_skip - len(lines), 0)
+                *skipped, block = block.split(b"\n", to_skip)
+                block, to_skip = (
+                    block * (len(skipped) == to_skip),
+                    to_skip - len(skipped),
+                )
             block, rest = _cut_outside_quotes(rest + block)
             if block:
                 yield block
         if rest:
             yield rest
 
-    def _parse_lines(
-        self, block: bytes, numbers: PlainNumbers
-    ) -> tuple[pa.Table, Ints, int] | None:
-        """Give a block's rows, the line that starts each, and how many lines it has."""
-        if has_quotes := b'"' in block:
-            block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-            last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            is_open = last_line.count(b'"') % 2 and not self._is_well_quoted(block)
-            if is_open or f'{self.delimiter} "'.encode() in block:
-                return None
-        n_lines = _count(block, "\n") + (not block.endswith(b"\n"))
-        for numeric in [set(numbers.columns)] * bool(numbers.columns) + [set()]:
-            kinds = {
-                name: pa.float64() if name in numeric else pa.string()
-                for name in self.columns
-            }
-            try:
-                table = pyarrow.csv.read_csv(
-                    pa.py_buffer(block),
-                    pyarrow.csv.ReadOptions(
-                        column_names=self.columns,
-                        use_threads=False,
-                        block_size=max(1500 * len(kinds), 2**20),
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.delimiter, newlines_in_values=has_quotes
-                    ),
-                    pyarrow.csv.ConvertOptions(
-                        column_types=kinds,
-                        null_values=list(numbers.blanks),
-                        decimal_point=numbers.mark or _NO_CHARACTER,
-                    ),
-                )
-            except pa.ArrowInvalid:
-                continue
-            starts: Ints = np.arange(n_lines)
-            if len(table) < n_lines:
-                # Arrow would let a stray quote swallow the rows up to the next one.
-                if has_quotes and not self._is_well_quoted(block):
-                    return None
-                starts = _row_starts(block)
-            if len(starts) != len(table) or not len(table):
-                return None
-            # Only as text can a row of NA be told from an empty one.
-            if not numeric or not len(filler_rows(table)):
-                return table, starts, n_lines
+    def _parse(
+        self, block: bytes, bare: BareColumns
+    ) -> tuple[Batch, int, tuple[int, str] | None]:
+        """Give a block's rows, how many lines it has, and its first fault's line."""
+        n_lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        if (table := self._parse_numbers(block, bare)) and len(table) == n_lines:
+            return Batch(table, np.arange(n_lines)), n_lines, None
+        table, odd = _split(block, self.delimiter, list(map(str, range(self._width))))
+        is_odd = np.zeros(len(table) + len(odd), bool)
+        is_odd[[row.number - 1 for row in odd]] = True
+        breaks = np.zeros(len(is_odd), np.int64)
+        if len(is_odd) < n_lines or b'"' in block[block.rfind(b"\n", 0, -1) + 1 :]:
+            breaks[is_odd] = [row.text.count("\n") for row in odd]
+            counts = (pc.count_substring(cells, "\n") for cells in table.columns)
+            breaks[~is_odd] = sum(c.fill_null(0).to_numpy() for c in counts)
+        lines = np.arange(len(breaks)) + breaks.cumsum() - breaks
+        faults = [*_swallowed(block, table, lines[~is_odd], breaks[~is_odd])]
+        rows = self._cells_of([(row.text, row.actual_columns) for row in odd])
+        kept = {}
+        for line, row in zip(lines[is_odd].tolist(), rows, strict=True):
+            if self._fits(row):
+                kept[line] = row
+            elif not _SPACER.fullmatch("".join(row)):
+                faults.append((line, self._ragged(row)))
+        lines, width = lines[~is_odd], len(self.columns)
+        columns = list(map(self._unquoted, table.columns))
+        for cells in columns[width:]:
+            is_filled = pc.utf8_length(pc.utf8_trim_whitespace(cells)).fill_null(0)
+            faults += [
+                (n, self._ragged(columns)) for n in lines[is_filled.to_numpy() > 0][:1]
+            ]
+        blank = pa.nulls(len(table), pa.string())
+        table = pa.table([*columns, *[blank] * width][:width], self.columns)
+        if kept:
+            padded = ([*row, *[""] * width][:width] for row in kept.values())
+            cells = pa.table(
+                list(map(list, zip(*padded, strict=True))), table.schema.names
+            )
+            lines = np.append(lines, list(kept))
+            table, lines = (
+                pa.concat_tables([table, cells]).take(lines.argsort()),
+                np.sort(lines),
+            )
+        # An empty line is no row, while one of bare separators may be an item.
+        if self._width == 1 or table[0].null_count:
+            starts = np.append(
+                0, np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+            )
+            is_row = np.frombuffer(block, np.uint8)[starts[lines]] != ord("\n")
+            table, lines = (
+                (table, lines)
+                if is_row.all()
+                else (table.filter(is_row), lines[is_row])
+            )
+        return Batch(table, lines), n_lines, min(faults, default=None)
+
+    def _parse_numbers(self, block: bytes, bare: BareColumns) -> Any:
+        """Parse a block of plain rows with its numbers, which is twice as quick."""
+        marks, last_line = bare.proven, block[block.rfind(b"\n", 0, -1) + 1 :]
+        is_plain = not (self._has_spaced_quotes or last_line.count(b'"') % 2)
+        if bare.marks and len(marks) < 2 and is_plain:
+            with suppress(pa.ArrowInvalid):
+                table = _split(block, self.delimiter, self.columns, bare)[0]
+                # Only as text can a row of NA be told from an empty one.
+                return None if len(filler_rows(table)) else table
         return None
 
-    def _is_well_quoted(self, block: bytes) -> bool:
-        ends = rf"\x{ord(self.delimiter):02x}\r\n"
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
-        pattern = rf"^{cell}(?:[{ends}]{cell})*$"
-        return pc.match_substring_regex(pa.scalar(block), pattern).as_py()
-
-    def _parse_records(
-        self, block: bytes, more: Iterator[bytes], done: int
-    ) -> Generator[Batch, None, int]:
-        """Read rows until one ends where a block does, and return its last line."""
-        lines = deque(self._file.split(block))
-
-        def feed() -> Iterator[str]:
-            while lines:
-                yield lines.popleft()
-                if not lines:
-                    lines.extend(self._file.split(next(more, b"")))
-
-        rows, starts, width, end = [], [], len(self.columns), done
-        for start, end, row in self._records(feed(), done, strict=True):  # noqa: B007
-            is_spacer = len(row) < max(width, 2) and _SPACER.fullmatch("".join(row))
-            if not is_spacer or (width == 1 and row == [""]):
-                if len(row) < self._fewest or "".join(row[width:]).strip():
-                    raise self.error(start, self._ragged(row))
-                rows.append(row[:width] + [""] * (width - len(row)))
-                starts.append(start)
-            if rows and (not lines or len(rows) * width > _RECORD_CELLS):
-                columns = [pa.array(c, pa.string()) for c in zip(*rows, strict=True)]
-                yield Batch(pa.table(columns, self.columns), np.array(starts))
-                rows, starts = [], []
-            if not lines:
-                break
-        return end
-
-    def _records(
-        self, lines: Iterable[str], done: int, strict: bool
-    ) -> Iterator[tuple[int, int, list[str]]]:
-        """Yield each row with its first and last line."""
-        reader = csv.reader(
-            lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict
-        )
-        start = done + 1
-        try:
-            for row in reader:
-                yield start, done + reader.line_num, row
-                start = done + reader.line_num + 1
-        except csv.Error as error:
-            problem = (
-                'a quote is left open or misplaced. Write a quote in a cell as "".'
+    def _cells_of(self, texts: list[tuple[str, int]]) -> list[list[str]]:
+        """Split rows that differ in width, given each one's text and its width."""
+        by_width = {}
+        for width in {width for _, width in texts}:
+            block = "".join(f"{text}\n" for text, own in texts if own == width)
+            table = _split(
+                block.encode(), self.delimiter, list(map(str, range(width)))
+            )[0]
+            columns = (
+                self._unquoted(c).fill_null("").to_pylist() for c in table.columns
             )
-            if "field limit" in str(error):
-                problem = (
-                    f"a cell is longer than {MAX_CELL_LENGTH:,} characters, or a quote "
-                    "is left open."
-                )
-            raise self.error(start, problem) from None
+            by_width[width] = zip(*columns, strict=True)
+        return [list(next(by_width[width], ())) for _, width in texts]
 
-    def _ragged(self, row: list[str]) -> str:
+    def _unquoted(self, cells: Any) -> Any:
+        if not self._has_spaced_quotes:
+            return cells
+        return pc.replace_substring_regex(cells, r'^ +"(.*)"$', r"\1")
+
+    def _fits(self, row: list[str]) -> bool:
+        extra = "".join(row[len(self.columns) :])
+        return len(row) >= self._fewest and not extra.strip()
+
+    def _ragged(self, row: list[Any]) -> str:
         remedy = (
-            f"Put quotes around any cell that holds {self.delimiter!r}"
+            f"Put quotes, with no space before them, around any cell that holds "
+            f"{self.delimiter!r}"
             if len(row) > len(self.columns)
-            else "Complete the row or delete it"
+            else "Complete the row, close any open quote"
         )
         return (
             f"the row has {counted(len(row), 'cell')} but the header has "
@@ -231,44 +218,85 @@ class CsvSource(Source):
         )
 
 
-def _count(block: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+def _split(
+    block: bytes, delimiter: str, names: list[str], bare: BareColumns | None = None
+) -> tuple[Any, list[Any]]:
+    """Parse the rows that have a cell for each name, and list the others."""
+    odd: list[Any] = []
+
+    def set_aside(row: Any) -> str:
+        odd.append(row)
+        return "skip"
+
+    bare = bare or BareColumns()
+    kinds = dict.fromkeys(names, pa.string()) | dict.fromkeys(bare.marks, pa.float64())
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(block),
+        pyarrow.csv.ReadOptions(
+            column_names=names,
+            use_threads=False,
+            block_size=len(block) + 1
+            if not bare.marks
+            else max(1500 * len(names), 2**20),
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=b'"' in block,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=kinds,
+            null_values=list(bare.blanks),
+            strings_can_be_null=not bare.marks,
+            decimal_point=min(bare.proven, default=_NO_CHARACTER),
+        ),
+    )
+    return table, odd
 
 
-def _row_starts(block: bytes) -> Ints:
-    """Give the lines that are neither empty nor inside quotes."""
-    codes = np.frombuffer(block, np.uint8)
-    firsts = np.append(0, np.flatnonzero(codes[:-1] == ord("\n")) + 1)
-    is_inside = np.searchsorted(np.flatnonzero(codes == ord('"')), firsts) % 2 == 1
-    return np.flatnonzero(~is_inside & ~np.isin(codes[firsts], list(b"\r\n")))
+def _row_texts(text: str, delimiter: str) -> list[tuple[str, int]]:
+    """Give each row's text, which may span lines, and its number of cells."""
+    table, odd = _split(f"{text}\n".encode(), delimiter, ["0"])
+    lone = iter(table[0].fill_null("").to_pylist())
+    wide = {row.number: (row.text, row.actual_columns) for row in odd}
+    rows = range(1, len(table) + len(odd) + 1)
+    return [wide.get(n) or (_quoted(next(lone)), 1) for n in rows]
+
+
+def _swallowed(
+    block: bytes, table: Any, lines: Ints, breaks: Ints
+) -> Iterator[tuple[int, str]]:
+    """Find a stray quote, for which Arrow takes the rows up to the next as one cell."""
+    rows, place = np.flatnonzero(breaks), 0
+    columns = (
+        cells.to_pylist() for cells in table.take(rows).columns * bool(len(rows))
+    )
+    for line, row in zip(lines[rows].tolist(), zip(*columns, strict=True), strict=True):
+        for cell in (cell for cell in row if "\n" in (cell or "")):
+            if (place := block.find(_quoted(cell).encode(), place)) < 0:
+                yield (
+                    line,
+                    'a quote is left open or misplaced. Write one in a cell as "".',
+                )
+                return
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def _cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:
     """Hold back the last lines if they start a cell that goes on in the next block."""
-    if b'"' in block and _count(block, '"') % 2:
+    if b'"' in block and block.count(b'"') % 2:
         end, n_quotes = len(block), 0
-        while end > max(len(block) - _HEAD_CHARACTERS, 0):
+        while end > max(len(block) - 4 * MAX_CELL_LENGTH, 0):
             start = block.rfind(b"\n", 0, end - 1) + 1
             end, n_quotes = start, n_quotes + block.count(b'"', start, end)
-            if n_quotes % 2 and end:
+            if n_quotes % 2:
                 return block[:end], block[end:]
     return block, b""
-
-
-def _ahead(
-    parse: Callable[[bytes], Any], blocks: Iterator[bytes]
-) -> Iterator[tuple[bytes, Any]]:
-    """Yield each block with its result, while threads work on the next few."""
-    for block in itertools.islice(blocks, 1):
-        yield block, parse(block)
-    n_threads = min(pa.cpu_count(), _MOST_THREADS)
-    with ThreadPoolExecutor(n_threads) as pool:
-        started = ((block, pool.submit(parse, block)) for block in blocks)
-        waiting = deque(itertools.islice(started, n_threads + 1))
-        while waiting:
-            waiting.extend(itertools.islice(started, 1))
-            block, result = waiting.popleft()
-            yield block, result.result()
 
 
 def _block_size(n_columns: int) -> int:
@@ -277,21 +305,18 @@ def _block_size(n_columns: int) -> int:
 
 
 def _delimiter(head: list[str], stated: str | None, wanted: Collection[str]) -> str:
+    """Give the stated one, or else the one that splits the most rows alike."""
     if stated:
         stated = "\t" if stated in ("tab", r"\t") else stated
         if len(stated) != 1 or not stated.isascii() or stated in '"\r\n':
             raise InputError(f"--delimiter is {stated!r}; give one character, or tab.")
         return stated
-    candidates = _possible_delimiters(head, wanted)
-    if len(candidates) == 1:
-        return candidates
-    import clevercsv
 
-    sample = "".join(head).replace("\0", "")
-    end = sample.find("\n", _SNIFFED_CHARACTERS)
-    sample = sample[: end if end >= 0 else None][: 8 * _SNIFFED_CHARACTERS]
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
-    return (dialect and dialect.delimiter) or ","
+    def rows_alike(delimiter: str) -> int:
+        widths = Counter(n for _, n in _row_texts("".join(head), delimiter) if n > 1)
+        return max(widths.values(), default=0)
+
+    return max(_possible_delimiters(head, wanted), key=rows_alike)
 
 
 def _possible_delimiters(head: list[str], wanted: Collection[str]) -> str:

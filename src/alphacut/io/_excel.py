@@ -15,8 +15,9 @@ from alphacut._errors import InputError, listed, suggest
 from alphacut.io._files import File
 from alphacut.io._header import ROWS_SEARCHED, find_header, is_wanted, locate_header
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import Batch, PlainNumbers, Source, column_of, counted
+from alphacut.io._source import Batch, Source, column_of, counted
 from alphacut.io._xlsx import check_size, unsaved_formulas, write_as_shown
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import fold_header
 
 
@@ -69,7 +70,7 @@ class ExcelSource(Source):
         arrays = [column_of([None if v == "" else v for v in c[1:]]) for c in columns]
         self._batch = Batch(pa.table(arrays, self.columns), lines[start:])
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         yield self._batch
 
     def _read(

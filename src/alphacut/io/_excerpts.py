@@ -28,11 +28,12 @@ from alphacut.io._roles import (
     label_patterns,
     match_columns,
 )
-from alphacut.io._sheet import as_series
-from alphacut.io._source import Batch, PlainNumbers, Source
+from alphacut.io._sheet import as_frame, as_series
+from alphacut.io._source import Batch, Source
 from alphacut.io._table import Table
 from alphacut.io.exports import is_export
 from alphacut.labels import FuzzyLabels, as_fuzzy
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import as_text
 from alphacut.preprocessing._hints import Hints
 from alphacut.preprocessing._screening import COUNTER, is_counter
@@ -57,12 +58,14 @@ class Excerpt(Source):
     def __sizeof__(self) -> int:
         return sum(batch.table.nbytes for batch in self.held)
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         yield from self.held
 
-    def rows(self, numbers: PlainNumbers, keep_blank: bool = False) -> Iterator[Batch]:
+    def rows(
+        self, keep_blank: bool = False, bare: BareColumns | None = None
+    ) -> Iterator[Batch]:
         # The table has skipped its spacers and totals already.
-        return self.batches(numbers)
+        return self.batches()
 
 
 def open_labelled(given: Any, options: ReadOptions) -> AbstractContextManager[Source]:
@@ -78,7 +81,7 @@ def stands_alone(options: ReadOptions) -> bool:
 
 def is_large(source: Source) -> bool:
     """Tell whether a table should be read in pieces, and can be."""
-    sizes = (batch.table.nbytes for batch in source.batches(PlainNumbers()))
+    sizes = (batch.table.nbytes for batch in source.batches())
     is_plain = not (source.implied or is_export(source))
     return is_plain and any(n > LARGE_BYTES for n in itertools.accumulate(sizes))
 
@@ -122,7 +125,7 @@ class Sample:
         kept: list[Batch] = []
         self.source, self.options, self.n_rows = source, options, 0
         with progress("Surveying rows", None) as advance:
-            for batch in source.rows(PlainNumbers()):
+            for batch in source.rows():
                 if not self.n_rows:
                     self._counters = _counters(batch, source, options)
                 positions = self.n_rows + np.arange(len(batch.lines))
@@ -241,18 +244,16 @@ class PieceReader:
 
     def pieces(self, source: Source) -> Iterator[Excerpt]:
         """Yield all rows, in order. Bare numbers are parsed at once, for speed."""
-        numbers = PlainNumbers(blanks={"", "NA"})
-        if mark := self.options.decimal:
-            bare = {"kind": "number", "decimal": mark}
-            spellings = {n: self.hints.spellings.get(n, {}) for n in self.features}
-            numbers.columns = {n for n in spellings if bare | spellings[n] == bare}
-            numbers.mark = mark
-        return (Excerpt(source, [batch]) for batch in _merged(source.rows(numbers)))
+        mark, spellings = self.options.decimal or "", self.hints.spellings
+        plain = {"kind": "number", "decimal": mark}
+        names = [n for n in self.features if plain | spellings.get(n, {}) == plain]
+        bare = BareColumns(dict.fromkeys(names, mark), {"", "NA"})
+        return (Excerpt(source, [batch]) for batch in _merged(source.rows(bare=bare)))
 
     def read(self, piece: Excerpt, encode: Any) -> tuple[Floats, FuzzyLabels]:
         """Return the features as `encode` makes them of a frame, and the labels."""
         [(cells, lines)] = piece.held
-        frame = pd.DataFrame({name: as_series(cells[name]) for name in self.features})
+        frame = as_frame({name: cells[name] for name in self.features})
         try:
             features = encode(self.hints.attach(frame))
         except RowError as error:

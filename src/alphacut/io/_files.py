@@ -6,26 +6,25 @@ import gzip
 import io
 import itertools
 import lzma
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
 import pyarrow as pa
+from bs4.dammit import UnicodeDammit
 
 from alphacut._errors import InputError, listed
 
 MAX_LINE_LENGTH = 2**26
 _DAMAGE = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
-# Left to choose among all, the detector reads Western text as Central European.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES, _MOST_SAMPLES = 2**20, 64
 # A pipe has no extension, so its first bytes stand in.
 _SIGNATURES = {
@@ -92,8 +91,7 @@ class File:
                 raise InputError(
                     f"--encoding {stated!r} is unknown; try cp1250 or shift_jis."
                 ) from None
-            name = codecs.lookup(stated).name
-            return "utf-8-sig" if name == "utf-8" else name
+            return codecs.lookup(stated).name
         with self.binary() as stream:
             # Only text beyond ASCII tells encodings apart, and it may come late.
             runs = (stream.read(_SAMPLE_BYTES) for _ in range(_MOST_SAMPLES))
@@ -101,45 +99,35 @@ class File:
             # Stop between characters, which in UTF-16 takes an even length.
             sample += stream.readline(_SAMPLE_BYTES)
             sample += stream.read(len(sample) % 2 if b"\0" in sample else 0)
-        found = charset_normalizer.from_bytes(
-            sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-        )
-        # Its best guess will not do: it takes UTF-8 5±2 for Windows-1252.
-        fitting = {name for match in found for name in match.could_be_from_charset}
-        name = next((name for name in _ENCODINGS if name in fitting), "utf_8")
-        return "utf-8-sig" if name == "utf_8" else name
+        found = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "windows-1252"])
+        # UTF-16's own codec reads the byte-order mark.
+        return re.sub("(?<=16)[bl]e", "", found.original_encoding or "utf-8")
 
-    def blocks(self, encoding: str, sizes: Iterable[int]) -> Iterator[bytes]:
-        """Yield the text as UTF-8, in runs of whole lines of about the given sizes."""
+    def blocks(
+        self, encoding: str, sizes: Iterator[int], longest: int = MAX_LINE_LENGTH
+    ) -> Iterator[bytes]:
+        """Yield the text as UTF-8 with one kind of line end, in runs of whole lines."""
         with self.binary() as stream, self.decoding(encoding):
-            if encoding == "utf-8-sig":
-                if stream.peek(3).startswith(codecs.BOM_UTF8):
-                    stream.read(3)
-                chunks: Iterator[bytes] = map(stream.read, sizes)
-            else:
-                text = io.TextIOWrapper(stream, encoding, newline="")
-                chunks = (text.read(size).encode() for size in sizes)
-            rest = b""
-            filled = itertools.chain(itertools.takewhile(len, chunks), [b""])
-            for chunk, following in itertools.pairwise(filled):
-                end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
-                if end := end if following else len(chunk):
-                    yield b"".join([rest, memoryview(chunk)[:end]])
-                    rest = b""
-                rest += chunk[end:]
-                if len(rest) > MAX_LINE_LENGTH:
-                    limit = f"{MAX_LINE_LENGTH >> 20} MiB"
+            if encoding != "utf-8":
+                recoded = pa.transcoding_input_stream(
+                    pa.PythonFile(stream, "r"), encoding, "utf-8"
+                )
+                stream = io.BufferedReader(recoded)
+            while start := stream.read(next(sizes)):
+                if len(end := stream.readline(longest)) == longest:
+                    limit = f"{longest >> 20:,} MiB"
                     raise InputError(f"{self.name} has a line longer than {limit}.")
+                block = (start + end).removeprefix(codecs.BOM_UTF8)
+                if not block.isascii():
+                    block.decode()
+                if b"\r" in block:
+                    block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                yield block if block.endswith(b"\n") else block + b"\n"
 
-    def lines(self, encoding: str) -> Iterator[str]:
-        """Yield the lines, with every kind of line end read as one."""
-        for block in self.blocks(encoding, itertools.repeat(2**20)):
-            yield from self.split(block)
-
-    def split(self, block: bytes) -> list[str]:
-        """Give the lines of a block."""
-        with self.decoding("utf-8"):
-            return io.StringIO(block.decode(), newline=None).readlines()
+    def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
+        """Yield the lines."""
+        for block in self.blocks(encoding, itertools.repeat(2**20), longest):
+            yield from io.StringIO(block.decode(), newline="\n")
 
     @contextmanager
     def decoding(self, encoding: str) -> Iterator[None]:

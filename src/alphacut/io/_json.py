@@ -1,6 +1,5 @@
 """JSON Lines, lists of records, and the objects that pandas writes."""
 
-import io
 import itertools
 import json
 import re
@@ -14,8 +13,9 @@ from alphacut._errors import InputError
 from alphacut.io._files import File
 from alphacut.io._header import is_wanted
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import Batch, PlainNumbers, Source, column_of
+from alphacut.io._source import Batch, Source, column_of
 from alphacut.io.exports import annotation_rows, is_task
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import fold_header
 
 MAX_JSON_DEPTH = 100
@@ -37,14 +37,11 @@ class JsonSource(Source):
         self._file, self._encoding = file, file.encoding(options.encoding)
         self._wanted = wanted
         self._listed: list[Any] | None = None
-        with file.binary() as stream, file.decoding(self._encoding):
-            text = io.TextIOWrapper(stream, self._encoding)
-            lines = filter(str.strip, iter(lambda: text.readline(MAX_JSON_LENGTH), ""))
-            first = next(lines, "").strip()
-            # JSON Lines have a whole object on each of several lines.
-            if first and (first[0] + first[-1] != "{}" or not next(lines, None)):
-                self._listed = self._read_whole(file)
-                self.unit = "record"
+        lines = filter(str.strip, file.lines(self._encoding, MAX_JSON_LENGTH))
+        first = next(lines, "").strip()
+        # JSON Lines have a whole object on each of several lines.
+        if first and (first[0] + first[-1] != "{}" or not next(lines, None)):
+            self._listed, self.unit = self._read_whole(file), "record"
         keys: Record = {}
         for _, record in self._records():
             keys |= record
@@ -53,7 +50,7 @@ class JsonSource(Source):
         self._keys = list(keys)
         self.set_columns(self._keys)
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         records, size = self._records(), max(_BATCH_CELLS // len(self._keys), 100)
         while some := list(itertools.islice(records, size)):
             lines = np.array([line for line, _ in some])
@@ -65,14 +62,17 @@ class JsonSource(Source):
             yield Batch(pa.table(arrays, self.columns), lines)
 
     def _read_whole(self, file: File) -> list[Any]:
-        with file.binary() as stream:
-            text = io.TextIOWrapper(stream, self._encoding).read(MAX_JSON_LENGTH + 1)
-        if len(text) > MAX_JSON_LENGTH:
-            raise InputError(
-                f"{self.name} is longer than {MAX_JSON_LENGTH:,} characters; save it "
-                "as JSON Lines or CSV."
-            )
-        value = self._decode(text, 1)
+        text = bytearray()
+        for block in file.blocks(
+            self._encoding, itertools.repeat(2**24), MAX_JSON_LENGTH
+        ):
+            text += block
+            if len(text) > MAX_JSON_LENGTH:
+                raise InputError(
+                    f"{self.name} is longer than {MAX_JSON_LENGTH >> 30} GiB; save it "
+                    "as JSON Lines or CSV."
+                )
+        value = self._decode(text.decode(), 1)
         return value if isinstance(value, list) else self._records_of(value)
 
     def _records_of(self, table: Any) -> list[Any]:
@@ -136,7 +136,7 @@ class JsonSource(Source):
                 problem = f"the JSON is nested more than {MAX_JSON_DEPTH} levels deep."
                 raise self.error(line, problem)
         try:
-            return json.loads(text)
+            return json.loads(text.rstrip())
         except ValueError as error:
             raise self.error(
                 line + getattr(error, "lineno", 1) - 1,

@@ -11,7 +11,8 @@ import pyarrow.parquet
 
 from alphacut._errors import InputError
 from alphacut.io._files import File
-from alphacut.io._source import Batch, PlainNumbers, Source, column_of
+from alphacut.io._source import Batch, Source, column_of
+from alphacut.preprocessing._bare import BareColumns
 
 _BATCH_CELLS = 2**21
 
@@ -25,7 +26,7 @@ class ParquetSource(Source):
         with self._open() as parquet:
             self.set_columns(parquet.schema_arrow.names)
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         done = 0
         with self._open() as parquet:
             size = max(_BATCH_CELLS // max(len(self.columns), 1), 1000)
@@ -58,7 +59,7 @@ class FrameSource(Source):
         arrays = [_arrow_column(column) for _, column in frame.items()]
         self._batch = Batch(pa.table(arrays, self.columns), np.arange(len(frame)))
 
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
         yield self._batch
 
 

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,31 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from alphacut._errors import RowError, listed
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
 from alphacut.io._options import ReadOptions
-from alphacut.io._source import Batch, PlainNumbers, Source, column_of, is_text
+from alphacut.io._source import Source, column_of, is_text
+from alphacut.preprocessing._bare import BareColumns, read_bare
 from alphacut.preprocessing._cells import (
     NA_WORDS,
-    NO_NUMBER_WORDS,
     STRINGS,
     Coded,
     Text,
-    as_number,
     as_text,
     coded,
     matches,
-    without,
 )
 from alphacut.preprocessing._columns import ColumnReader, Spelling
 from alphacut.preprocessing._hints import Hints
-from alphacut.preprocessing._numbers import (
-    plain_numbers,
-)
-from alphacut.preprocessing._screening import is_padded, may_name_id
+from alphacut.preprocessing._screening import may_name_id
 from alphacut.preprocessing._typed import blank_codes, native_values
 
 _ROWS_SAMPLED = 500
@@ -144,37 +138,16 @@ def hints_of(options: ReadOptions, source: Source) -> Hints:
     )
 
 
-def _usual_decimal(batch: Batch, names: Collection[str], hints: Hints) -> str | None:
-    """Give the decimal mark that a table's first rows prove; "both" if they differ."""
-    if hints.decimal:
-        return hints.decimal
-    sample = _sample(batch, names)
-    bare = _passing(sample, lambda cells, _: plain_numbers(cells) is not None)
-    texts = {name: coded(sample[name]) for name in sample.keys() - set(bare)}
-    if bare:
-        texts[bare[0]] = coded(pa.concat_arrays([sample[name] for name in bare]))
-    marks = ColumnReader(texts, hints).table_marks
-    return "both" if len(marks) > 1 else next(iter(marks), None)
+def bare_columns(
+    columns: dict[str, Any], names: Iterable[str], hints: Hints
+) -> BareColumns:
+    """Turn those of the named columns that hold bare numbers as text into arrays."""
+    return read_bare(columns, [name for name in names if is_text(columns[name])], hints)
 
 
-def _sample(batch: Batch, names: Iterable[str]) -> dict[str, Text]:
-    """Give the first rows of those named columns that are text."""
-    table = batch.table.select(list(names)).slice(0, _ROWS_SAMPLED).combine_chunks()
-    columns = zip(table.column_names, table.columns, strict=True)
-    return {name: cells.chunk(0) for name, cells in columns if is_text(cells)}
-
-
-def _passing(sample: dict[str, Text], test: Callable[[Text, int], bool]) -> list[str]:
-    """Give the columns that pass a test of cells, which is told how many it has.
-
-    Halving a wide table until the parts pass takes a few calls, not one a column.
-    """
-    names = list(sample)
-    same_type = len({cells.type for cells in sample.values()}) == 1
-    if same_type and test(pa.concat_arrays(list(sample.values())), len(names)):
-        return names
-    halves = (names[: len(names) // 2], names[len(names) // 2 :]) * (len(names) > 1)
-    return [n for half in halves for n in _passing({k: sample[k] for k in half}, test)]
+def as_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """Give Arrow and NumPy columns to pandas."""
+    return as_series(pa.table(columns))
 
 
 def load_sheet(
@@ -184,111 +157,91 @@ def load_sheet(
     keep_blank: bool = False,
 ) -> Sheet:
     """Read a source whole. Columns in `as_is`, by default all, keep their text."""
+    hints = hints_of(options, source)
     others = [] if as_is is None else [n for n in source.columns if n not in as_is]
-    hints, plain = _survey(source, others, hints_of(options, source))
-    while not (loaded := _load(source, plain, hints, keep_blank)):
+    names = list(itertools.filterfalse(may_name_id, others))
+    while not (loaded := _load(source, names, hints, keep_blank)):
         pass
-    written = {"decimal": plain.mark} if hints.usual_decimal else {}
-    hints = replace(hints, spellings=dict.fromkeys(plain.columns, written))
-    blank_words = {word.strip().lower() for word in plain.blanks}
+    columns, lines, bare = loaded
+    first_rows = {
+        name: coded(columns[name][:_ROWS_SAMPLED])
+        for name in others
+        if name not in bare.marks and is_text(columns[name])
+    }
+    marks = bare.proven | ColumnReader(first_rows, hints).table_marks
+    usual = hints.decimal or (marks.pop() if len(marks) == 1 else None)
+    spellings = {
+        name: {"decimal": mark or usual or ""} for name, mark in bare.marks.items()
+    }
+    blank_words = {word.strip().lower() for word in bare.blanks}
     if unusual := sorted(blank_words - {"", *NA_WORDS}):
         source.note(f"Read {listed(unusual)} among numbers as missing.")
-    return Sheet(source, *loaded, hints, blank_words)
-
-
-def _survey(
-    source: Source, names: list[str], hints: Hints
-) -> tuple[Hints, PlainNumbers]:
-    """Learn the decimal mark from the first rows, and the columns of bare numbers."""
-    plain = PlainNumbers()
-    first = next(source.batches(plain), None) if names else None
-    if first is None or (mark := _usual_decimal(first, names, hints)) == "both":
-        return hints, plain
-    plain.mark = mark or ""
-    sample = _sample(first, itertools.filterfalse(may_name_id, names))
-    bare = _passing(sample, lambda cells, n: _is_plain(cells, n, plain, hints))
-    plain.columns = set(bare)
-    return replace(hints, usual_decimal=mark), plain
-
-
-def _is_plain(cells: Text, n_columns: int, plain: PlainNumbers, hints: Hints) -> bool:
-    values = _parse(cells, n_columns, plain, hints)
-    if values is None:
-        return False
-    has_fractions = n_columns == 1 and bool(np.nansum(np.modf(values)[0]))
-    return has_fractions or not is_padded(pc.utf8_trim_whitespace(cells))
-
-
-def _parse(
-    cells: Text, n_columns: int, plain: PlainNumbers, hints: Hints
-) -> Floats | None:
-    """Read columns of bare numbers, and remember the words that stand for none."""
-    values = plain_numbers(cells, plain.mark)
-    if values is None:
-        trimmed = pc.utf8_trim_whitespace(cells)
-        # A code such as 0 may mean no value in some columns only.
-        words = [word for word in hints.missing if np.isnan(as_number(word))]
-        filled = without(trimmed, ["", *NO_NUMBER_WORDS, *words])
-        values = plain_numbers(filled, plain.mark)
-    if values is not None:
-        blank = np.isnan(values).reshape(n_columns, -1)
-        among_numbers = blank & ~blank.all(axis=1, keepdims=True)
-        plain.blanks.update(
-            cells.filter(among_numbers.ravel()).drop_null().unique().tolist()
-        )
-    return values
+    hints = replace(hints, usual_decimal=usual, spellings=spellings)
+    return Sheet(source, columns, lines, hints, blank_words)
 
 
 def _load(
-    source: Source, plain: PlainNumbers, hints: Hints, keep_blank: bool
-) -> tuple[dict[str, Any], Ints] | None:
-    """Read all rows, or strike the columns that prove not plain and give None."""
-    index = {
-        n: i for i, n in enumerate(n for n in source.columns if n in plain.columns)
-    }
-    chunks: dict[str, list[Any]] = {n: [] for n in source.columns if n not in index}
-    # Room that stays unused is never touched, and so costs nothing.
-    numbers = np.empty((len(index), source.expected_rows * 5 // 4))
-    lines, end = [], 0
+    source: Source, names: list[str], hints: Hints, keep_blank: bool
+) -> tuple[dict[str, Any], Ints, BareColumns] | None:
+    """Read all rows, or strike from `names` those that turn out not to be bare."""
+    bare, lines, end, struck = BareColumns(), [], 0, set()
+    others: list[Any] = []
     with progress("Reading rows", None) as advance:
-        for batch in source.rows(plain, keep_blank):
+        for batch in source.rows(keep_blank, bare):
+            if not lines:
+                texts = {name: batch.table[name] for name in names}
+                found = bare_columns(texts, names, hints)
+                bare.marks, bare.blanks = found.marks, found.blanks
+                names[:] = [name for name in names if name in bare.marks]
+                hints = replace(
+                    hints,
+                    usual_decimal="".join(bare.proven)
+                    if len(bare.proven) == 1
+                    else None,
+                )
+                # Room that stays unused is never touched, and so costs nothing.
+                numbers = np.empty((len(names), source.expected_rows * 5 // 4))
             start, end = end, end + len(batch.lines)
             if end > numbers.shape[1]:
-                numbers, old = np.empty((len(index), 2 * end)), numbers
+                numbers, old = np.empty((len(names), 2 * end)), numbers
                 numbers[:, :start] = old[:, :start]
-            for name, parts in chunks.items():
-                parts.extend(batch.table[name].chunks)
-            _fill(numbers[:, start:end], batch.table.select(list(index)), plain, hints)
-            if len(plain.columns) < len(index) and not start:
-                break
+            struck |= _fill(
+                numbers[:, start:end], batch.table.select(names), bare, hints
+            )
+            others.append(
+                batch.table.select([n for n in source.columns if n not in bare.marks])
+            )
             lines.append(batch.lines)
             advance(len(batch.lines))
-    if len(plain.columns) < len(index):
+    if struck:
+        names[:] = [name for name in names if name not in struck]
         return None
-    columns = {
-        name: numbers[index[name], :end] if name in index else _joined(chunks[name])
-        for name in source.columns
-    }
-    return columns, np.concatenate(lines)
+    columns = dict(zip(names, numbers[:, :end], strict=True))
+    columns |= {n: _joined([t[n] for t in others]) for n in others[0].column_names}
+    return {n: columns[n] for n in source.columns}, np.concatenate(lines), bare
 
 
-def _fill(out: Floats, table: Any, plain: PlainNumbers, hints: Hints) -> None:
-    """Write a batch's plain columns as rows of `out`, and strike those that fail."""
-    if set(table.schema.types) == {pa.float64()}:
-        for part in table.to_batches():
+def _fill(out: Floats, table: Any, bare: BareColumns, hints: Hints) -> set[str]:
+    """Write a batch's bare columns as rows of `out`, and give those that are not."""
+    if set(table.schema.types) <= {pa.float64()}:
+        for part in table.to_batches() if table.num_columns else ():
             values = part.to_tensor(null_to_nan=True, row_major=False).to_numpy()
             out[:, : len(part)], out = values.T, out[:, len(part) :]
-        return
-    for row, name, cells in zip(out, table.column_names, table.columns, strict=True):
-        cells = cells.combine_chunks()
-        if not is_text(cells):
-            row[:] = cells.to_numpy(zero_copy_only=False)
-        elif (values := _parse(cells, 1, plain, hints)) is not None:
-            row[:] = values
-        else:
-            plain.columns.discard(name)
+        return set()
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    found = bare_columns(columns, columns, hints)
+    bare.blanks = bare.blanks | found.blanks
+    alike = {
+        n
+        for n, mark in found.marks.items()
+        if mark in (bare.marks[n], hints.usual_decimal)
+    }
+    for row, name in enumerate(columns):
+        out[row] = columns[name] if name in alike else np.nan
+    return set(columns) - alike
 
 
 def _joined(parts: list[Any]) -> Any:
-    same_type = len({part.type for part in parts}) == 1
-    return pa.chunked_array(parts if same_type else list(map(as_text, parts)))
+    if len({part.type for part in parts}) > 1:
+        return pa.chunked_array(map(as_text, parts))
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks])

@@ -5,7 +5,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import time, timedelta
 from typing import Any, NamedTuple, SupportsInt
 
@@ -18,6 +17,7 @@ from alphacut._errors import InputError
 from alphacut._limits import MAX_CELL_LENGTH
 from alphacut._typing import Ints
 from alphacut.io import _qualtrics
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import STRINGS, as_text, cell_text, matches
 
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|mean)(:| *\(.*\))?$"
@@ -33,16 +33,6 @@ class Batch(NamedTuple):
         """Select rows by position or mask."""
         rows = np.arange(len(self.lines))[rows]
         return Batch(self.table.take(rows), self.lines[rows])
-
-
-@dataclass
-class PlainNumbers:
-    """Columns seen to hold bare numbers, which a text format may parse as it reads."""
-
-    columns: set[str] = field(default_factory=set)
-    # Until a mark is proven, only whole numbers are bare.
-    mark: str = ""
-    blanks: set[str] = field(default_factory=lambda: {""})
 
 
 class Source(ABC):
@@ -64,13 +54,18 @@ class Source(ABC):
         self.expected_rows = 0
 
     @abstractmethod
-    def batches(self, numbers: PlainNumbers) -> Iterator[Batch]:
-        """Yield every row below the header, from the start."""
+    def batches(self, bare: BareColumns | None = None) -> Iterator[Batch]:
+        """Yield every row below the header, from the start.
 
-    def rows(self, numbers: PlainNumbers, keep_blank: bool = False) -> Iterator[Batch]:
+        A text format may give the `bare` columns as numbers, as they become known.
+        """
+
+    def rows(
+        self, keep_blank: bool = False, bare: BareColumns | None = None
+    ) -> Iterator[Batch]:
         """Yield the rows that hold data: no spacers, repeated headers or totals."""
         previous, n_rows, n_skipped = None, 0, 0
-        for batch in self._responses(numbers):
+        for batch in self._responses(bare):
             self._check_cell_lengths(batch)
             filler = filler_rows(batch.table, blank=not keep_blank)
             if len(filler):
@@ -90,10 +85,10 @@ class Source(ABC):
         if len(previous.lines):
             yield previous
 
-    def _responses(self, numbers: PlainNumbers) -> Iterator[Batch]:
+    def _responses(self, bare: BareColumns | None) -> Iterator[Batch]:
         """Yield the batches without the rows that a survey tool adds."""
         n_trials = 0
-        for index, batch in enumerate(self.batches(numbers)):
+        for index, batch in enumerate(self.batches(bare)):
             if index == 0 and (n_headers := _qualtrics.lower_headers(batch.table)):
                 self.note(f"Read {self.name} as Qualtrics' export, below its headers.")
                 batch = batch.take(slice(n_headers, None))
@@ -129,11 +124,8 @@ class Source(ABC):
             seen.add(name)
 
     def _check_cell_lengths(self, batch: Batch) -> None:
-        for name, kind in zip(self.columns, batch.table.schema.types, strict=True):
-            if (
-                kind in STRINGS
-                and (column := batch.table[name]).nbytes > MAX_CELL_LENGTH
-            ):
+        for name, column in zip(self.columns, batch.table.columns, strict=True):
+            if is_text(column) and column.get_total_buffer_size() > MAX_CELL_LENGTH:
                 too_long = pc.greater(pc.utf8_length(column), MAX_CELL_LENGTH)
                 if (row := pc.index(too_long, True).as_py()) >= 0:
                     problem = f"the cell is longer than {MAX_CELL_LENGTH:,} characters."
@@ -174,6 +166,8 @@ def filler_rows(table: Any, blank: bool = True) -> Ints:
     for name, column in texts.items():
         if len(blanks):
             blanks = blanks[matches(column.take(blanks).fill_null(""), filler)]
+        if not len(blanks) + len(headers):
+            break
         if len(headers):
             same = pc.equal(column.take(headers), name).fill_null(False)
             headers = headers[same.to_numpy()]

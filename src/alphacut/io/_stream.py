@@ -12,8 +12,9 @@ from alphacut._progress import progress
 from alphacut.io._conventions import Convention
 from alphacut.io._options import ReadOptions
 from alphacut.io._roles import find_column
-from alphacut.io._sheet import Sheet, as_series, hints_of
-from alphacut.io._source import Batch, PlainNumbers, Source
+from alphacut.io._sheet import Sheet, as_frame, bare_columns, hints_of
+from alphacut.io._source import Batch, Source
+from alphacut.preprocessing._bare import BareColumns
 from alphacut.preprocessing._cells import as_text, fold_header
 from alphacut.preprocessing._columns import find_columns
 from alphacut.preprocessing._encoder import TableEncoder
@@ -60,7 +61,7 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
     id_column = _id_column(source, encoder, names, options)
     spellings = dict(zip(names, encoder.spellings_.values(), strict=True))
     trained = dict(zip(names, encoder.columns_, strict=True)) | {"": ""}
-    hints, plain = hints_of(options, source), PlainNumbers(blanks={"", "NA"})
+    hints = replace(hints_of(options, source), is_part=True)
     marks, orders = (
         Convention(
             option, source, [n for n in names if spellings[n].kind == kind], stated
@@ -70,30 +71,38 @@ def _pieces(source: Source, model: Any, options: ReadOptions) -> Iterator[_Piece
             ("dates", "date", options.dates),
         ]
     )
-    bare = {n for n in names if spellings[n].kind == "number" and not spellings[n].unit}
+    unitless = [
+        n for n in names if spellings[n].kind == "number" and not spellings[n].unit
+    ]
 
-    def as_frame(batch: Batch) -> pd.DataFrame:
-        return as_series(batch.table.select(names).rename_columns(encoder.columns_))
+    def columns_of(batch: Batch) -> dict[str, Any]:
+        return dict(zip(names, batch.table.select(names).columns, strict=True))
 
+    def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
+        return as_frame({trained[name]: cells for name, cells in columns.items()})
+
+    known = BareColumns()
     tallies: dict[str, Any] = {}
     categories_fit = False
     with progress("Predicting rows", None) as advance:
-        for batch in source.rows(plain, keep_blank=len(source.columns) == 1):
+        for batch in source.rows(len(source.columns) == 1, known):
+            bare = bare_columns(columns := columns_of(batch), unitless, hints)
             proven: dict[str, list[str]] = defaultdict(list)
-            for convention in (marks, orders):
-                convention.see(batch)
-                for name, found in convention.proven.items():
-                    proven[trained[name]] += sorted(found)
-            hints = replace(hints, proven=dict(proven), is_part=True)
-            plain.mark, plain.columns = marks.only, bare
-            frame = as_frame(batch)
+            marks.see(batch, bare.marks)
+            orders.see(batch, {})
+            for name, found in [*marks.proven.items(), *orders.proven.items()]:
+                proven[trained[name]] += sorted(found)
+            hints = replace(hints, proven=dict(proven))
+            known.marks = (known.marks or bare.marks) if marks.are_alike else {}
+            known.blanks = known.blanks | bare.blanks
+            frame = frame_of(columns if marks.are_alike else columns_of(batch))
             try:
                 encoder.check_categories(
                     [] if categories_fit else [frame], hints, tallies
                 )
             except InputError:
                 # The file may be sorted, with all of a new category's rows together.
-                whole = map(as_frame, source.rows(PlainNumbers()))
+                whole = map(frame_of, map(columns_of, source.rows()))
                 encoder.check_categories(whole, hints)
                 tallies, categories_fit = {}, True
             sheet = Sheet(source, {}, batch.lines, hints, set())

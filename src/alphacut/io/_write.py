@@ -2,22 +2,23 @@
 
 import bz2
 import gzip
+import io
 import itertools
 import lzma
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from alphacut._atomic import replacing
 from alphacut._errors import InputError
 from alphacut._frames import as_pandas
+from alphacut._threads import ahead
 from alphacut.io._outputs import PathLike, check_output
 from alphacut.preprocessing._cells import Text, cell_text, matches
 
@@ -104,14 +105,14 @@ def _as_arrow(column: pd.Series) -> Any:
 
 
 def _write_parquet(pieces: Iterator[pa.Table], path: Path) -> None:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetWriter
 
     first = next(pieces)
-    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+    with ParquetWriter(path, first.schema) as writer:
         pieces = (
             piece.cast(first.schema) for piece in itertools.chain([first], pieces)
         )
-        for _ in _behind(writer.write_table, pieces):
+        for _ in ahead(writer.write_table, pieces, 1):
             pass
 
 
@@ -120,43 +121,34 @@ def _write_text(pieces: Iterator[pa.Table], stream: IO[bytes], delimiter: str) -
         header = pa.table([[name] for name in first.column_names], first.column_names)
         tables = itertools.chain([header, first], pieces)
         # Ctrl-C reaches only this thread, so a pipe that may block is written here.
-        stream.writelines(_behind(lambda table: _lines(table, delimiter), tables))
-
-
-def _behind(
-    work: Callable[[pa.Table], Any], pieces: Iterator[pa.Table]
-) -> Iterator[Any]:
-    """Yield each piece's result, worked out in a thread while the next is made."""
-    with ThreadPoolExecutor(1) as pool:
-        working = pool.submit(work, next(pieces))
-        for piece in pieces:
-            result, working = working.result(), pool.submit(work, piece)
-            yield result
-        yield working.result()
+        stream.writelines(ahead(lambda table: _lines(table, delimiter), tables, 1))
 
 
 def _lines(piece: pa.Table, delimiter: str) -> bytes:
-    # Arrow's own writer quotes all text, and pandas' is many times slower.
-    fields = [_fields(cells.combine_chunks(), delimiter) for cells in piece.columns]
-    lines = pc.binary_join_element_wise(*fields, delimiter)
-    # A lone blank cell is quoted, or its row would pass for an empty line.
-    lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-    return "\n".join([*lines.to_pylist(), ""]).encode()
-
-
-def _fields(cells: Any, delimiter: str) -> Text:
-    if cells.type != pa.string():
-        return cells.cast(pa.string()).fill_null("")
-    cells = cells.fill_null("")
-    formula = matches(cells, _FORMULA)
-    if formula.any():
-        formula = formula & ~matches(cells, _HARMLESS)
-        cells = pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
-    # Where the list separator is a semicolon, a spreadsheet starts a new cell at one.
-    special = matches(cells, f'[{delimiter}";\\t\\r\\n]')
-    if not np.any(special):
-        return cells
-    doubled = pc.replace_substring(cells, '"', '""')
-    return pc.if_else(
-        special, pc.binary_join_element_wise('"', doubled, '"', ""), cells
+    columns = [
+        _defused(c.combine_chunks()) if c.type == pa.string() else c for c in piece
+    ]
+    texts = [cells for cells in columns if cells.type == pa.string()]
+    # Arrow quotes all text or none. Where the list separator is a semicolon, a
+    # spreadsheet starts a new cell at one. A lone blank would pass for an empty line.
+    if len(columns) == 1 and (texts or columns[0].null_count):
+        columns = texts = [columns[0].cast(pa.string()).fill_null("")]
+    special = f'[{delimiter}";\\t\\r\\n]' + "|^$" * (len(columns) == 1)
+    needs_quotes = any(matches(cells, special).any() for cells in texts)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False,
+        delimiter=delimiter,
+        quoting_style="needed" if needs_quotes else "none",
     )
+    lines = io.BytesIO()
+    pyarrow.csv.write_csv(pa.table(columns, piece.column_names), lines, options)
+    return lines.getvalue()
+
+
+def _defused(cells: Text) -> Text:
+    """Put an apostrophe before the text that a spreadsheet would run."""
+    is_formula = matches(cells, _FORMULA)
+    if not is_formula.any():
+        return cells
+    is_formula = is_formula & ~matches(cells, _HARMLESS)
+    return pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)

@@ -13,6 +13,7 @@ from alphacut.preprocessing._cells import Text, matches
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _PLAIN = rf"(?i)^[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
 TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_SWAPS = {",": bytes.maketrans(b",.", b".,"), "": bytes.maketrans(b".", b",")}
 _UNIT = (
     r"^(?P<sign>[+-]?)(?P<before>\p{Sc}?) ?(?P<number>[+(-]?[\d.,' ]*\d\)?)"
     r"(?P<after> ?[%\p{Sc}]| ?°[CF]?|[kmcμ]?[gm]|m[lLs]| [A-Za-zμ][A-Za-zμ/%\d]{0,7}|)$"
@@ -27,16 +28,25 @@ def _written_with(mark: str) -> str:
 
 def plain_numbers(cells: Text, mark: str = ".") -> Floats | None:
     """Read cells that hold nothing but digits and `mark`, if any, else give None."""
-    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
-        return None
-    if mark == ",":
-        cells = pc.replace_substring(cells, ",", ".")
+    if mark != "." and len(cells):
+        # Arrow reads points alone. Swapping bytes is far quicker than replacing text.
+        valid, ends, text = cells.buffers()
+        swapped = bytes(text or b"").translate(_SWAPS[mark])
+        buffers = [valid, ends, pa.py_buffer(swapped)]
+        cells = pa.Array.from_buffers(
+            cells.type, len(cells), buffers, offset=cells.offset
+        )
     try:
         # A cast is slow to fail on many cells, so a few go first.
         cells[:16].cast(pa.float64())
-        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        numbers = cells.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
+    numbers = numbers.fill_null(np.nan) if numbers.null_count else numbers
+    # Unlike Arrow's own view of the new numbers, this one may be written to.
+    return np.frombuffer(
+        numbers.buffers()[1] or b"", np.float64, len(numbers), 8 * numbers.offset
+    )
 
 
 def _standard_signs(cells: Text) -> Text:

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import StandardScaler
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
@@ -29,12 +30,12 @@ class Standardizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         """Measure each column, counting a row as often as its weight says."""
-        X = _as_floats(X)
-        weights = np.ones(X.shape[0]) if sample_weight is None else sample_weight
         self.centred_ = not sparse.issparse(X)
-        moments = _dense_moments if self.centred_ else _sparse_moments
-        self.mean_, variance = moments(X, weights)
-        spread = np.sqrt(np.maximum(variance, 0))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            scaler = StandardScaler(with_mean=self.centred_).fit(
+                _as_floats(X), sample_weight=sample_weight
+            )
+        self.mean_, spread = np.nan_to_num([scaler.mean_, np.sqrt(scaler.var_.clip(0))])
         # What is left of a constant column after subtracting its mean is rounding.
         varies = spread > 1e-12 * np.abs(self.mean_)
         self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
@@ -75,32 +76,3 @@ class Standardizer(TransformerMixin, BaseEstimator):
 def _as_floats(X: Any) -> Any:
     X = X if sparse.issparse(X) else np.asarray(X)
     return X if X.dtype.kind == "f" else X.astype(np.float64)
-
-
-def _dense_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
-    # Blocks keep the double-precision copies in the processor's cache.
-    step = max(8, 2**16 // X.shape[1])
-
-    def average(origin: Any, power: int) -> Floats:
-        sums, counts = np.zeros((2, X.shape[1]))
-        for start in range(0, len(X), step):
-            block = weights[start : start + step]
-            values = np.subtract(X[start : start + step], origin, dtype=np.float64)
-            values **= power
-            if (missing := np.isnan(values)).any():
-                values[missing] = 0
-                counts += block @ ~missing
-            else:
-                counts += block.sum()
-            sums += block @ values
-        return sums / np.maximum(counts, np.finfo(np.float64).tiny)
-
-    mean = average(0, 1)
-    return mean, average(mean, 2)
-
-
-def _sparse_moments(X: Any, weights: Floats) -> tuple[Floats, Floats]:
-    from sklearn.utils.sparsefuncs import mean_variance_axis
-
-    moments = mean_variance_axis(X.astype(np.float64), axis=0, weights=weights)
-    return np.nan_to_num(moments[0]), np.nan_to_num(moments[1])

@@ -1,7 +1,6 @@
 """Giving each column of a table its type, and leaving out what is no feature."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from scipy import sparse
 
 from alphacut._errors import RowError, listed
 from alphacut._limits import MAX_MAGNITUDE
+from alphacut._threads import ahead
 from alphacut._typing import Floats
 from alphacut.preprocessing import _screening as screening
 from alphacut.preprocessing._categories import (
@@ -114,11 +114,10 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
             )
     if names := [name for name in columns if name not in found]:
         # Arrow's text functions leave the interpreter free.
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            texts = pool.map(coded, [columns[name] for name in names])
-            reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
-            read = pool.map(lambda name: _from_text(name, reader, name in keep), names)
-            found.update(zip(names, read, strict=True))
+        texts = ahead(coded, [columns[name] for name in names], pa.cpu_count())
+        reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
+        read = ahead(lambda n: _from_text(n, reader, n in keep), names, pa.cpu_count())
+        found.update(zip(names, read, strict=True))
     typed = Typed()
     n_left = sum(isinstance(column, _Column) for column in found.values())
     for name in columns:

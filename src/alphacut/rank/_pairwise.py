@@ -8,16 +8,15 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
 from sklearn.utils import check_random_state, get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
+from alphacut._estimators import check_classifier, fit_classifier
 from alphacut._limits import check_size
 from alphacut._progress import progress
 from alphacut._state import State, Stored
+from alphacut._threads import count_threads, in_order
 from alphacut._typing import Floats, Ints, Seed
-from alphacut.engines._threads import count_threads, in_order
 from alphacut.engines.forest import (
     Forest,
     ForestSettings,
@@ -107,13 +106,8 @@ class PairwiseRanker(Ranker):
         Rows that share a value of `groups` are held out together. By default copies
         of a row are, and rows that share a repeating id.
         """
-        if self.estimator is not None and not (
-            hasattr(self.estimator, "__sklearn_tags__")
-            and is_classifier(self.estimator)
-        ):
-            raise InputError(
-                f"estimator is {self.estimator!r}; pass a scikit-learn classifier."
-            )
+        if self.estimator is not None:
+            check_classifier("estimator", self.estimator, sample_weight is not None)
         features, rankings, weights = self._fit_inputs(X, y, sample_weight)
         n_labels = len(self.labels_)
         instead = "KNeighborsRanker (--method knn)"
@@ -192,24 +186,13 @@ class PairwiseRanker(Ranker):
         return learn
 
     def _estimator_learner(self, features: Any, is_weighted: bool) -> _Learn:
-        if is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
-            raise InputError(
-                f"{type(self.estimator).__name__} takes no sample_weight; "
-                "leave the weights out, or choose another estimator."
-            )
-
         def learn(outcomes: Floats, seed: int) -> tuple[Any, None]:
-            model = clone(self.estimator)
-            unseeded = [
-                name
-                for name, value in model.get_params().items()
-                if name.endswith("random_state") and value is None
-            ]
-            model.set_params(**dict.fromkeys(unseeded, int(seed)))
-            rows = outcomes.any(axis=1)
-            extra = {"sample_weight": outcomes[rows].sum(axis=1)} if is_weighted else {}
-            model.fit(features[rows], outcomes[rows].argmax(axis=1), **extra)
-            return model, None
+            rows, rng = outcomes.any(axis=1), np.random.default_rng(seed)
+            weights = outcomes[rows].sum(axis=1) if is_weighted else None
+            winners = outcomes[rows].argmax(axis=1)
+            return fit_classifier(
+                self.estimator, features[rows], winners, 2, weights, rng
+            ), None
 
         return learn
 
@@ -283,6 +266,6 @@ def _chance(features: Any, n_jobs: int | None, model: Any) -> Floats | float:
         return model
     if isinstance(model, Forest):
         return model.predict(features, n_jobs=n_jobs)[:, 1]
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(features)[:, 1]
-    return model.predict(features)
+    return model.predict_proba(features, not hasattr(model.model, "predict_proba"))[
+        :, 1
+    ]

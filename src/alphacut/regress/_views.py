@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from alphacut._state import State, Stored
+from alphacut._threads import divide
 from alphacut._typing import Floats
-from alphacut.engines._threads import divide
 from alphacut.preprocessing import Standardizer
 
 VIEWS = ("given", "standard", "tempered")

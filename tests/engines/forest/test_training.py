@@ -11,8 +11,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from alphacut import InputError
-from alphacut.engines import _threads
+from alphacut import InputError, _threads
 from alphacut.engines.forest import (
     Forest,
     ForestSettings,

@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError
-from alphacut._estimators import check_classifier, seeded_copy
+from alphacut._estimators import (
+    FittedClassifier,
+    check_classifier,
+    fit_classifier,
+    weight_argument,
+)
 from alphacut._state import State
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation.members._inputs import Inputs
@@ -44,19 +48,14 @@ def check_estimators(estimators: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class EstimatorModel:
-    """Fitted copies, which are averaged. Copy i knows only the classes `seen[i]`."""
+    """Fitted copies, which are averaged."""
 
-    copies: list[Any]
-    seen: list[Ints]
-    n_classes: int
+    copies: list[FittedClassifier]
+    is_as_given: bool
 
     def predict(self, inputs: Inputs) -> Floats:
-        proba = np.zeros((len(inputs), self.n_classes))
-        for copy, seen in zip(self.copies, self.seen, strict=True):
-            proba[:, seen] += (
-                1 if copy is None else copy.predict_proba(_X(copy, inputs))
-            )
-        return proba / len(self.copies)
+        X = inputs.given if self.is_as_given else inputs.encoded
+        return np.mean([copy.predict_proba(X) for copy in self.copies], axis=0)
 
     def to_state(self) -> State:
         raise InputError(
@@ -70,12 +69,8 @@ class EstimatorMember(Member):
 
     def __init__(self, core: Sample, estimator: Any) -> None:
         self._core, self._estimator = core, estimator
-        self._weight_name = _weight_name(estimator)
-        if self._weight_name is None and not np.allclose(core.weights, 1):
-            raise InputError(
-                f"{type(estimator).__name__} takes no sample_weight. Leave the weights "
-                "out, or choose another estimator."
-            )
+        check_classifier("estimator", estimator, not np.allclose(core.weights, 1))
+        self._is_as_given = reads_as_given(estimator)
         self._taught: Floats | float = np.inf
 
     def held_out(self, targets: Floats, relearn: bool) -> Floats:
@@ -105,41 +100,25 @@ class EstimatorMember(Member):
                 model = self._fitted(sample, targets, rows)
                 outputs[out] = model.predict(sample.inputs[out])
                 models.append(model)
-        copies, seen = [m.copies[0] for m in models], [m.seen[0] for m in models]
-        return EstimatorModel(copies, seen, n_classes), outputs
+        return EstimatorModel([m.copies[0] for m in models], self._is_as_given), outputs
 
     def _fitted(self, sample: Sample, targets: Floats, rows: Ints) -> EstimatorModel:
         """Fit a copy to classes that are drawn from the targets in even steps."""
         rng, n_classes = np.random.default_rng(sample.seed), targets.shape[1]
-        n_draws = 1 if self._weight_name is None else _DRAWS
+        n_draws = _DRAWS if weight_argument(self._estimator) else 1
         levels = (rng.random((len(rows), 1)) + np.arange(n_draws)) / n_draws
         below = targets[rows].cumsum(axis=1)[:, :-1]
         drawn = np.column_stack([(below < at[:, None]).sum(axis=1) for at in levels.T])
         cells, counts = np.unique(rows[:, None] * n_classes + drawn, return_counts=True)
         rows, drawn = np.divmod(cells, n_classes)
-        seen, y = np.unique(drawn, return_inverse=True)
-        if len(seen) == 1:
-            return EstimatorModel([None], [seen], n_classes)
-        copy, options = seeded_copy(self._estimator, rng), {}
-        if self._weight_name is not None:
-            options[self._weight_name] = sample.weights[rows] * counts / n_draws
-        copy.fit(_X(copy, sample.inputs[rows]), y, **options)
-        return EstimatorModel([copy], [seen], n_classes)
-
-
-def _X(estimator: Any, inputs: Inputs) -> Any:
-    return inputs.given if reads_as_given(estimator) else inputs.encoded
+        weights = sample.weights[rows] * counts / n_draws if n_draws > 1 else None
+        inputs = sample.inputs[rows]
+        X = inputs.given if self._is_as_given else inputs.encoded
+        copy = fit_classifier(self._estimator, X, drawn, n_classes, weights, rng)
+        return EstimatorModel([copy], self._is_as_given)
 
 
 def reads_as_given(estimator: Any) -> bool:
     """Tell whether an estimator prepares its own features, also inside a search."""
     parts = [estimator, *getattr(estimator, "get_params", dict)().values()]
     return any(isinstance(part, Pipeline) for part in parts)
-
-
-def _weight_name(estimator: Any) -> str | None:
-    """Return the argument of `fit` that weighs rows, if there is one."""
-    if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
-        return (name := _weight_name(last)) and f"{step}__{name}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from alphacut._errors import InputError
 from alphacut._limits import check_size
+from alphacut._threads import count_threads, divide, in_order
 from alphacut._typing import Array, Bools, Floats
 from alphacut.engines._pooling import most_cuts
-from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._compiled import at, stage
 
 MAX_BINS = 2**15 - 1

@@ -11,8 +11,8 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._limits import MAX_CLASSES
 from alphacut._state import State, Stored
+from alphacut._threads import count_threads, divide, in_order
 from alphacut._typing import Array, Floats, Ints
-from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._binning import by_column
 from alphacut.engines.forest._predicting import (
     CROWD,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from alphacut._threads import divide
 from alphacut._typing import Array, Bools
-from alphacut.engines._threads import divide
 from alphacut.engines.forest._binning import MISSING, BinnedFeatures
 
 MARK = np.dtype([("slot", "i4"), ("threshold", "i2"), ("is_range", "?")], align=True)

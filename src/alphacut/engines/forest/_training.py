@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state
 from alphacut._errors import InputError, RowError
 from alphacut._limits import MAX_CLASSES, check_size
 from alphacut._progress import progress
+from alphacut._threads import count_threads, divide, in_order
 from alphacut._typing import Array, Floats, Seed
 from alphacut._weights import check_weights
-from alphacut.engines._threads import count_threads, divide, in_order
 from alphacut.engines.forest._binning import BinnedFeatures
 from alphacut.engines.forest._forest import Forest, concatenate, shares_of
 from alphacut.engines.forest._growing import grow_trees

@@ -7,6 +7,7 @@ from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
 from alphacut.engines._pooling import POOLED_ROWS
+from alphacut.engines._row_span import whitener
 from alphacut.engines.kernel_ridge._geometry import Geometry
 from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
 from alphacut.engines.kernel_ridge._similarity import Similarity
@@ -15,7 +16,6 @@ from alphacut.engines.kernel_ridge._smoother import (
     LowRankSmoother,
     Smoother,
     whiten,
-    whitener,
 )
 
 _MOST_LANDMARKS = 2000

@@ -12,6 +12,7 @@ from scipy import linalg
 from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
+from alphacut.engines._row_span import whitener
 from alphacut.engines.kernel_ridge._model import BLOCK_ROWS, KernelRidge
 
 # The intercept is all but free; this keeps it defined when no other row is left.
@@ -124,16 +125,6 @@ class LowRankSmoother(Smoother):
         solution = self._whitener.T @ (self._factor.T @ scaled).astype(np.float64)
         slopes = solution[:-1]
         return self._make_model(slopes, solution[-1] - self._centre @ slopes)
-
-
-def whitener(system: Floats) -> Floats:
-    """Return the inverse of a positive definite matrix's lower Cholesky factor.
-
-    Only the matrix's upper triangle is read.
-    """
-    lower = linalg.cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-    invert = linalg.get_lapack_funcs("trtri", [lower])
-    return invert(lower, lower=True, overwrite_c=True)[0]
 
 
 def whiten(rows: Floats, lower: Floats) -> None:

@@ -9,8 +9,7 @@ from scipy import sparse
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines._neighbors import read_points, write_points
-from alphacut.engines.svm._dual import Machine
-from alphacut.engines.svm._kernel import Columns, Gram, Kernel
+from alphacut.engines.svm._weighted import Kernel, Machine
 from alphacut.losses._arrays import softmax
 
 MOST_KERNEL_ROWS = 30_000
@@ -26,38 +25,31 @@ class Machines:
         self, function: Kernel, support: Any, coefficients: Any, intercepts: Floats
     ) -> None:
         self._support, self._coefficients = support, coefficients
-        self._intercepts = intercepts
+        self._function, self._intercepts = function, intercepts
         self._n_classes = math.isqrt(2 * len(intercepts)) + 1
         self._pairs = np.triu_indices(self._n_classes, 1)
-        if support is not None:
-            self._columns = Columns(support, function)
-            # A row takes part in its own classes' pairs, a small share of many.
-            is_crowded = coefficients.nnz > 0.05 * math.prod(coefficients.shape)
-            self._factors = coefficients.toarray() if is_crowded else coefficients
 
     @classmethod
-    def gather(cls, machines: list[Machine], gram: Gram) -> "Machines":
+    def gather(cls, machines: list[Machine], kernel: Kernel, points: Any) -> "Machines":
         """Hold each support vector once."""
-        rows = [machine.rows[machine.coefficients != 0] for machine in machines]
-        values = [m.coefficients[m.coefficients != 0] for m in machines]
+        intercepts = np.array([machine.intercept for machine in machines])
+        values = [machine.coefficients for machine in machines]
+        if kernel.kernel == "linear":
+            return cls(kernel, None, np.column_stack(values), intercepts)
+        rows: Any = [machine.support for machine in machines]
         used, places = np.unique(np.concatenate(rows), return_inverse=True)
-        pairs = np.repeat(np.arange(len(rows)), [len(some) for some in rows])
+        pairs = np.repeat(np.arange(len(rows)), list(map(len, rows)))
         coefficients = sparse.csr_array(
             (np.concatenate(values), (places, pairs)), (len(used), len(rows))
         )
-        support = gram.points[used]
-        if gram.function.name == "linear":
-            vectors = support.T @ coefficients
-            vectors = vectors.toarray() if sparse.issparse(vectors) else vectors
-            support, coefficients = None, np.ascontiguousarray(vectors)
-        intercepts = np.array([machine.intercept for machine in machines])
-        return cls(gram.function, support, coefficients, intercepts)
+        return cls(kernel, points[used], coefficients, intercepts)
 
     def decisions(self, points: Any) -> Floats:
         """Return rows × pairs decision values, positive for a pair's second class."""
         if self._support is None:
             return points @ self._coefficients + self._intercepts
-        return self._columns.sums(points, self._factors) + self._intercepts
+        sums = self._function.sums(points, self._support, self._coefficients)
+        return sums + self._intercepts
 
     def log_probabilities(self, points: Any) -> Floats:
         """Couple the pairs: a class's odds against, summed over them, are 1 / p - 1."""
@@ -87,7 +79,7 @@ class Machines:
     ) -> "Machines":
         n_pairs, part = math.comb(n_classes, 2), stored.part("coefficients")
         intercepts = stored.array("intercepts", np.float64, (n_pairs,))
-        if function.name == "linear":
+        if function.kernel == "linear":
             vectors = part.array("dense", np.float64, (n_features, n_pairs))
             return cls(function, None, vectors, intercepts)
         if stored.has("sparse_support"):

@@ -3,16 +3,17 @@
 import itertools
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from alphacut._progress import progress
-from alphacut._typing import Bools, Floats
-from alphacut.engines._threads import in_order
-from alphacut.engines.svm._dual import Dual, Machine
-from alphacut.engines.svm._kernel import Gram
+from alphacut._threads import in_order
+from alphacut._typing import Bools, Floats, Ints
 from alphacut.engines.svm._machines import Machines
+from alphacut.engines.svm._weighted import Kernel, Machine, fit_machine
 
 # The weight of the hat loss rises in these steps, so that labelled rows lead.
 _RAMP = (0.01, 0.1, 1.0)
@@ -24,14 +25,22 @@ _SETTLED = 0.002
 _EXACT, _ROUGH = 1e-3, 5e-2
 
 
-@dataclass(frozen=True)
+@dataclass
 class Problem:
-    """The dual's rows, each with a sign, a trust in it from 0 to 1, and a cost."""
+    """Some rows, each with a sign, a trust in it from 0 to 1, and a cost."""
 
-    dual: Dual
+    kernel: Kernel
+    points: Any
+    rows: Ints
     signs: Floats
     trust: Floats
     costs: Floats
+    stop: threading.Event
+    machine: Machine = field(init=False)
+
+    def decisions(self) -> Floats:
+        """Return the machine's value at each row."""
+        return self.machine.decisions(self.kernel, self.points, self.rows)
 
     def fit_weighted(self, trust: Floats, tolerance: float) -> None:
         """Fit the ordinary SVM, with each hinge multiplied by a trust."""
@@ -42,10 +51,16 @@ class Problem:
     ) -> None:
         """Give each row its sign with weight `trust`, and its guess with the rest."""
         given, rest = self.costs * trust, self.costs * belief * (1 - trust)
-        self.dual.solve(
-            given * (self.signs > 0) + rest * (guesses > 0),
-            given * (self.signs < 0) + rest * (guesses < 0),
-            tolerance,
+        costs = np.array(
+            [
+                given * (self.signs == side) + rest * (guesses == side)
+                for side in (-1, 1)
+            ]
+        )
+        if self.stop.is_set():
+            raise CancelledError
+        self.machine = fit_machine(
+            self.kernel, self.points, self.rows, costs, tolerance
         )
 
 
@@ -53,9 +68,15 @@ class Trainer:
     """Fits a machine to each pair of classes. `costs` are C times the rows' weights."""
 
     def __init__(
-        self, gram: Gram, degrees: Floats, costs: Floats, n_threads: int
+        self,
+        kernel: Kernel,
+        points: Any,
+        degrees: Floats,
+        costs: Floats,
+        n_threads: int,
     ) -> None:
-        self._gram, self._degrees, self._costs = gram, degrees, costs
+        self._kernel, self._points = kernel, points
+        self._degrees, self._costs = degrees, costs
         self._pairs = list(itertools.combinations(range(degrees.shape[1]), 2))
         self._n_threads, self._stop = n_threads, threading.Event()
 
@@ -72,11 +93,11 @@ class Trainer:
             return problem
 
         starts = self._each(start)
-        first = Machines.gather(starts, self._gram)
+        first = Machines.gather(starts, self._kernel, self._points)
         if is_ordinary:
             return first
         likeliest = degrees.argmax(axis=1)
-        predicted = np.exp(first.log_probabilities(self._gram.points[is_vague]))
+        predicted = np.exp(first.log_probabilities(self._points[is_vague]))
         likeliest[is_vague] = (predicted * degrees[is_vague]).argmax(axis=1)
         balanced = (degrees.min(axis=1) == 1) & balance
 
@@ -84,11 +105,11 @@ class Trainer:
             # Only a row that is likely of one of a pair's classes may be guessed there.
             is_likely = np.isin(likeliest, self._pairs[index])
             problem = self._problem(index, is_likely)
-            rows, trust = problem.dual.rows, problem.trust
-            problem.dual.resume(starts[index])
+            rows, trust = problem.rows, problem.trust
+            problem.machine = starts[index]
             problem.costs[~is_likely[rows] & (trust < 1)] = 0
             if method in ("flsvm", "owsvm"):
-                trust = trust / (1 + np.abs(problem.dual.decisions()))
+                trust = trust / (1 + np.abs(problem.decisions()))
             if not problem.costs.any():
                 return problem
             if method == "rsvm":
@@ -99,7 +120,7 @@ class Trainer:
                 _descend(problem, trust, balanced[rows])
             return problem
 
-        return Machines.gather(self._each(refine), self._gram)
+        return Machines.gather(self._each(refine), self._kernel, self._points)
 
     def _problem(self, index: int, is_guessed: Bools | bool) -> Problem:
         """Set a pair's second class against its first, on the rows that prefer one."""
@@ -108,14 +129,22 @@ class Trainer:
         costs = highest * self._costs
         rows = np.flatnonzero(costs * ((first != second) | is_guessed))
         lead = (second - first)[rows] / highest[rows]
-        dual = Dual(self._gram, rows, self._stop)
-        return Problem(dual, np.where(lead > 0, 1.0, -1.0), np.abs(lead), costs[rows])
+        signs = np.where(lead > 0, 1.0, -1.0)
+        return Problem(
+            self._kernel,
+            self._points,
+            rows,
+            signs,
+            np.abs(lead),
+            costs[rows],
+            self._stop,
+        )
 
     def _each(self, work: Callable[[int], Problem]) -> list[Machine]:
         with progress("Fitting SVMs", len(self._pairs)) as advance:
 
             def run(index: int) -> Machine:
-                machine = work(index).dual.machine()
+                machine = work(index).machine
                 advance()
                 return machine
 
@@ -137,7 +166,7 @@ def _descend(problem: Problem, trust: Floats, balanced: Bools) -> None:
     for belief in _RAMP if (trust == 0).any() else _RAMP[-1:]:
         previous = np.zeros(len(trust))
         for _ in range(_MOST_ROUNDS if belief == 1 else _RAMP_ROUNDS):
-            decisions = problem.dual.decisions()
+            decisions = problem.decisions()
             if balanced.sum() > 1 and known.any():
                 level = np.average(problem.signs, weights=known)
                 decisions[balanced] += level - decisions[balanced].mean()
@@ -155,7 +184,7 @@ def _truncate(problem: Problem, truncation: float) -> None:
     previous = np.ones(len(problem.signs), bool)
     problem.fit_weighted(problem.trust, _EXACT)
     for _ in range(_MOST_ROUNDS):
-        kept = problem.signs * problem.dual.decisions() >= truncation
+        kept = problem.signs * problem.decisions() >= truncation
         if np.mean(kept != previous) < _SETTLED:
             break
         problem.fit_weighted(problem.trust * kept, _EXACT)

@@ -4,15 +4,14 @@ joblib polls its workers every 10 ms, which is longer than many whole fits.
 """
 
 import functools
+import itertools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Integral
 from typing import TypeVar
-
-import joblib
 
 from alphacut._errors import InputError
 
@@ -21,7 +20,13 @@ Result = TypeVar("Result")
 
 _SECONDS_A_WAIT = 0.2
 _own = threading.local()
-_count_cores = functools.cache(joblib.cpu_count)
+
+
+@functools.cache
+def _count_cores() -> int:
+    import joblib  # Reading a table does not need it.
+
+    return joblib.cpu_count()
 
 
 def count_threads(n_jobs: int | None, most: int) -> int:
@@ -75,6 +80,18 @@ def in_order(
     finally:
         for future in futures.values():
             future.cancel()
+
+
+def ahead(
+    work: Callable[[Task], Result], tasks: Iterable[Task], n_threads: int
+) -> Iterator[Result]:
+    """Yield each result of a stream of tasks, while threads work on the next few."""
+    with ThreadPoolExecutor(n_threads) as pool:
+        started = (pool.submit(work, task) for task in tasks)
+        waiting = deque(itertools.islice(started, n_threads + (n_threads > 1)))
+        while waiting:
+            waiting.extend(itertools.islice(started, 1))
+            yield waiting.popleft().result()
 
 
 def _pool(n_helpers: int) -> ThreadPoolExecutor:
