@@ -159,10 +159,14 @@ def load_sheet(
     """Read a source whole. Columns in `as_is`, by default all, keep their text."""
     hints = hints_of(options, source)
     others = [] if as_is is None else [n for n in source.columns if n not in as_is]
-    names = list(itertools.filterfalse(may_name_id, others))
-    while not (loaded := _load(source, names, hints, keep_blank)):
+    bare = BareColumns()
+    for batch in itertools.islice(source.batches(), bool(others)):
+        first = dict(zip(source.columns, batch.table.columns, strict=True))
+        names = itertools.filterfalse(may_name_id, others)
+        bare = bare_columns(first, names if len(batch.lines) else (), hints)
+    while not (loaded := _load(source, bare, hints, keep_blank)):
         pass
-    columns, lines, bare = loaded
+    columns, lines = loaded
     first_rows = {
         name: coded(columns[name][:_ROWS_SAMPLED])
         for name in others
@@ -181,26 +185,18 @@ def load_sheet(
 
 
 def _load(
-    source: Source, names: list[str], hints: Hints, keep_blank: bool
-) -> tuple[dict[str, Any], Ints, BareColumns] | None:
-    """Read all rows, or strike from `names` those that turn out not to be bare."""
-    bare, lines, end, struck = BareColumns(), [], 0, set()
-    others: list[Any] = []
+    source: Source, bare: BareColumns, hints: Hints, keep_blank: bool
+) -> tuple[dict[str, Any], Ints] | None:
+    """Read all rows, or strike the columns that cease to be bare and give None."""
+    names = [name for name in source.columns if name in bare.marks]
+    rest = [name for name in source.columns if name not in bare.marks]
+    if len(bare.proven) == 1:
+        hints = replace(hints, usual_decimal=bare.proven.pop())
+    # Room that stays unused is never touched, and so costs nothing.
+    numbers = np.empty((len(names), source.expected_rows * 5 // 4))
+    others, lines, end, struck = [], [], 0, set()
     with progress("Reading rows", None) as advance:
         for batch in source.rows(keep_blank, bare):
-            if not lines:
-                texts = {name: batch.table[name] for name in names}
-                found = bare_columns(texts, names, hints)
-                bare.marks, bare.blanks = found.marks, found.blanks
-                names[:] = [name for name in names if name in bare.marks]
-                hints = replace(
-                    hints,
-                    usual_decimal="".join(bare.proven)
-                    if len(bare.proven) == 1
-                    else None,
-                )
-                # Room that stays unused is never touched, and so costs nothing.
-                numbers = np.empty((len(names), source.expected_rows * 5 // 4))
             start, end = end, end + len(batch.lines)
             if end > numbers.shape[1]:
                 numbers, old = np.empty((len(names), 2 * end)), numbers
@@ -208,17 +204,15 @@ def _load(
             struck |= _fill(
                 numbers[:, start:end], batch.table.select(names), bare, hints
             )
-            others.append(
-                batch.table.select([n for n in source.columns if n not in bare.marks])
-            )
+            others.append(batch.table.select(rest))
             lines.append(batch.lines)
             advance(len(batch.lines))
     if struck:
-        names[:] = [name for name in names if name not in struck]
+        bare.marks = {n: mark for n, mark in bare.marks.items() if n not in struck}
         return None
     columns = dict(zip(names, numbers[:, :end], strict=True))
-    columns |= {n: _joined([t[n] for t in others]) for n in others[0].column_names}
-    return {n: columns[n] for n in source.columns}, np.concatenate(lines), bare
+    columns |= {n: _joined([t[n] for t in others]) for n in rest}
+    return {n: columns[n] for n in source.columns}, np.concatenate(lines)
 
 
 def _fill(out: Floats, table: Any, bare: BareColumns, hints: Hints) -> set[str]:

@@ -45,11 +45,12 @@ def read_bare(columns: dict[str, Any], names: list[str], hints: Hints) -> BareCo
     ]
 
     def read(some: list[str]) -> None:
-        if not _read_together(columns, some, words, hints, found):
-            for half in (some[: len(some) // 2], some[len(some) // 2 :]) * (
-                len(some) > 1
-            ):
-                read(half)
+        waiting = [some]
+        while waiting:
+            some, half = waiting.pop(), 0
+            if not _read_together(columns, some, words, hints, found):
+                half = len(some) // 2
+            waiting += [some[:half], some[half:]] * bool(half)
 
     step = max(
         _CELLS_AT_ONCE // max((len(columns[n]) for n in names[:1]), default=1), 1
