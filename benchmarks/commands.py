@@ -15,8 +15,10 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from alphacut.datasets import simulate_raters
-from alphacut.workflows._methods import METHODS
+from alphacut.kinds import KINDS
 from benchmarks._common import print_table, timed
+
+METHODS = {kind.name: kind.methods for kind in KINDS if kind.name != "ratings"}
 
 IMPORTS = "import sklearn.ensemble, pandas"
 # What a user would write without alphacut: a forest on the first rater's answers.

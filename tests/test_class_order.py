@@ -13,13 +13,13 @@ from sklearn.pipeline import make_pipeline
 
 import alphacut
 from alphacut import FuzzyLabels, InputError, Ratings, metrics, preprocessing
-from alphacut.io._model_file import _KINDS
+from alphacut._registry import LEARNERS
 from alphacut.model_selection import FuzzyKFold
 from alphacut.raters import krippendorff_alpha, rater_table, weighted_kappa
 from alphacut.report import Findings
 from alphacut.workflows import prediction_frame
 
-CLASSIFIERS = [name for kind, name in _KINDS.items() if kind.startswith("classify")]
+CLASSIFIERS = [name for kind, name in LEARNERS.items() if kind.startswith("classify")]
 GRADES = ["none", "mild", "severe", "critical"]
 ORDERS = {
     "numerals": ([str(n) for n in range(1, 11)], {}),

@@ -9,8 +9,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import alphacut
 from alphacut import FuzzyLabels, InputError, Intervals, Rankings, Ratings
-from alphacut.io._archive import read_archive
-from alphacut.io._model_file import _KINDS, FORMAT_VERSION
+from alphacut._registry import LEARNERS
+from alphacut.io.model_file._archive import read_archive
+from alphacut.io.model_file._document import FORMAT_VERSION
 
 
 def small(name):
@@ -22,7 +23,7 @@ def small(name):
 
 
 def names(*kinds):
-    return [name for kind, name in _KINDS.items() if kind.startswith(kinds)]
+    return [name for kind, name in LEARNERS.items() if kind.startswith(kinds)]
 
 
 def table(name, n_rows=90):
@@ -66,7 +67,7 @@ def test_scikit_learn_checks(estimator, check, seeded_numpy):
         check(estimator)
 
 
-@pytest.fixture(scope="module", params=_KINDS.values())
+@pytest.fixture(scope="module", params=LEARNERS.values())
 def fitted(request):
     X, y, truth = table(request.param)
     return small(request.param).fit(X, y), X, y, truth
@@ -166,7 +167,8 @@ def test_a_damaged_file_is_refused_or_predicts_safely(fitted, tmp_path, monkeypa
     n_refused = 0
     for changed in damaged({k: document[k] for k in ("columns", "classes", "fitted")}):
         monkeypatch.setattr(
-            "alphacut.io._model_file.read_archive", lambda *_, c=changed: document | c
+            "alphacut.io.model_file._document.read_archive",
+            lambda *_, c=changed: document | c,
         )
         try:
             assert len(alphacut.load("model").predict(X[:5])) == 5

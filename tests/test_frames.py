@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 
 import alphacut
 from alphacut import FuzzyLabels, InputError, Intervals, Rankings, Ratings, metrics
+from alphacut._registry import LEARNERS
 from alphacut.io import write_table
-from alphacut.io._model_file import _KINDS
 from alphacut.model_selection import compare, out_of_fold_predict
 from alphacut.preprocessing import TableEncoder, keep_columns
 
@@ -37,7 +37,7 @@ def other(request):
     return request.param
 
 
-@pytest.mark.parametrize(("kind", "name"), _KINDS.items())
+@pytest.mark.parametrize(("kind", "name"), LEARNERS.items())
 def test_learners_match_columns_by_name(kind, name, other):
     y = {"cla": DEGREES, "reg": X[["size"]].assign(upper=X["size"] + 1), "ran": RANKS}
     y = y[kind[:3]]

@@ -1,6 +1,6 @@
 """`python -m alphacut`."""
 
-from alphacut.cli._app import main
+from alphacut.cli import main
 
 if __name__ == "__main__":
     main()

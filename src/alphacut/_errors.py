@@ -1,12 +1,30 @@
 """The errors that bad input raises."""
 
 import difflib
+import re
 from collections.abc import Iterable
-from typing import SupportsInt
+from typing import Any, SupportsInt
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the remedy."""
+    """Input that cannot be used. The message names the cause and the remedy.
+
+    Attributes
+    ----------
+    row : int or None
+        Where it is: a file's line, or an array's position from 0.
+    column : str or None
+    option : str or None
+        The first option that the remedy names, as a keyword of `read_table`.
+    """
+
+    row: Any = None
+    column: object = None
+
+    @property
+    def option(self) -> str | None:
+        named = re.search(r"(?<![\w'-])--([a-z][a-z-]+)", str(self))
+        return named[1].replace("-", "_") if named else None
 
 
 class RowError(InputError):
@@ -55,3 +73,8 @@ def check_choice(name: str, value: object, options: Iterable[object]) -> None:
             f"{name} is {value!r}; choose one of {listed(options, 20)}."
             + suggest(value, options)
         )
+
+
+def counted(number: SupportsInt, thing: str) -> str:
+    """Write a count with its noun."""
+    return f"{int(number):,} {thing}{'s' * (int(number) != 1)}"

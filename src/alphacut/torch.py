@@ -11,10 +11,17 @@ import numpy as np
 from alphacut._errors import InputError, RowError, check_choice
 from alphacut._parameters import check_count, check_share
 from alphacut.labels import as_fuzzy
-from alphacut.losses._arrays import columns, softmax, weighted_sum
-from alphacut.losses._cut_weights import Aggregate, cut_weights, optimism
-from alphacut.losses._precise import PRECISE_LOSSES
-from alphacut.losses._projection import divergence, project
+from alphacut.losses import (
+    PRECISE_LOSSES,
+    Aggregate,
+    columns,
+    cut_weights,
+    divergence,
+    optimism,
+    project,
+    softmax,
+    weighted_sum,
+)
 
 try:
     import torch

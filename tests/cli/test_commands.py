@@ -14,8 +14,9 @@ from typer.testing import CliRunner
 import alphacut
 from alphacut.cli._app import app
 from alphacut.datasets import make_grading_study
-from alphacut.workflows._methods import METHODS
+from alphacut.kinds import KINDS
 
+METHODS = {kind.name: kind.methods for kind in KINDS if kind.name != "ratings"}
 STUDY = "study.csv --raters 'rater_*' --id id --group patient --truth truth"
 LABEL_OPTIONS = {
     "classes": "--label pet --drop age --drop order",

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import alphacut
 from alphacut import InputError
 from alphacut.cli._app import app
-from alphacut.io import _csv
+from alphacut.tables.formats import _csv
 
 HEADER = "case;kg;seen;site;y\n"
 ROWS = [

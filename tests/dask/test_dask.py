@@ -32,8 +32,9 @@ from alphacut.dask import (
     predict,
     predict_proba,
 )
-from alphacut.io import _csv, _excerpts
+from alphacut.io import _excerpts
 from alphacut.model_selection import compare
+from alphacut.tables.formats import _csv
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
 

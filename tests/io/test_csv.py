@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alphacut import InputError, read_table
-from alphacut.io import _csv, _files
+from alphacut.tables.formats import _csv, _files
 
 CLEAN = (
     "id,weight,visit,city,label\n"

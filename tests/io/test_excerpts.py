@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from alphacut import InputError
 from alphacut.io import _excerpts, read_table
 from alphacut.io._excerpts import Excerpt, PieceReader, Sample, open_labelled
-from alphacut.io._options import ReadOptions
 from alphacut.labels import as_fuzzy
 from alphacut.preprocessing import TableEncoder
+from alphacut.tables._options import ReadOptions
 
 N_ROWS = 3000
 

@@ -10,7 +10,7 @@ import xlsxwriter
 from scipy import sparse
 
 from alphacut import InputError, read_table
-from alphacut.io import _xlsx
+from alphacut.tables.formats import _xlsx
 
 FRAME = pd.DataFrame(
     {

@@ -115,7 +115,7 @@ def test_arrays_are_never_unpickled_or_trusted_for_their_size(path, content):
 
 
 def test_an_oversized_file_is_refused_before_it_is_unpacked(path, monkeypatch):
-    monkeypatch.setattr("alphacut.io._archive.MAX_MODEL_BYTES", 100)
+    monkeypatch.setattr("alphacut.io.model_file._archive.MAX_MODEL_BYTES", 100)
     with pytest.raises(InputError, match="past the limit"):
         alphacut.load(path)
 

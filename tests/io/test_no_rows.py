@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 import alphacut
 from alphacut import AutoClassifier, AutoRegressor
-from alphacut.io._archive import read_archive
-from alphacut.io._model_file import FORMAT_VERSION
+from alphacut.io.model_file._archive import read_archive
+from alphacut.io.model_file._document import FORMAT_VERSION
 
 N_ROWS = 311
 X = np.random.default_rng(0).normal(size=(N_ROWS, 7))

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import alphacut
-from alphacut.io._model_file import _KINDS, FORMAT_VERSION
+from alphacut._registry import LEARNERS
+from alphacut.io.model_file._document import FORMAT_VERSION
 from alphacut.workflows import prediction_frame
 
 MODELS = Path(__file__).parent / "models"
@@ -30,4 +31,4 @@ def test_a_saved_file_predicts_as_it_did(path):
 
 def test_the_current_version_has_a_file_of_every_kind():
     kept = {path.stem for path in MODELS.glob(f"v{FORMAT_VERSION}/*.alphacut")}
-    assert kept == {kind.replace("/", "-") for kind in _KINDS}
+    assert kept == {kind.replace("/", "-") for kind in LEARNERS}

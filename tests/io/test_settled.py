@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from alphacut import InputError
-from alphacut.io._outputs import holds_review
-from alphacut.io._write import write_table
+from alphacut.io.writers._outputs import holds_review
+from alphacut.io.writers._write import write_table
 
 STUDY = "id,anna,ben\n007,1,2\n=8,2,2\n9,1,3\n"
 WITHOUT_IDS = "anna,ben\n1,2\n2,2\n1,3\n"

@@ -62,8 +62,8 @@ def test_spellings(cell, ends):
     [
         ("[5, 2]", "lower end 5 is above the upper end 2"),
         ("refused", "declare the word as missing"),
-        ("1,250", "could be 1250 .* or 1.250"),
-        ("1.000-2.000 €", "decimal mark .* or part thousands"),
+        ("1,250", "could be 1250 or 1.250"),
+        ("1.000-2.000 €", "decimal mark or part thousands"),
         ("1,5", "decimal mark .* two ends"),
         ("[1,100,200]", "could be 1 to 100,200 or 1,100 to 200"),
         ("10-25k", "at 10 or at 10k"),

@@ -11,8 +11,7 @@ from alphacut._typing import Array, Floats
 from alphacut._weights import check_weights
 from alphacut.base._learner import Learner, check_lengths
 from alphacut.base._weights import class_weights
-from alphacut.labels import FuzzyLabels, as_fuzzy
-from alphacut.labels._names import class_positions
+from alphacut.labels import FuzzyLabels, as_fuzzy, class_positions
 from alphacut.metrics import mean_possibility
 
 

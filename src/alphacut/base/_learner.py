@@ -14,9 +14,9 @@ from alphacut._frames import as_pandas
 from alphacut._limits import MAX_DENSE_CELLS, MAX_MAGNITUDE, check_size
 from alphacut._state import State, Stored
 from alphacut._typing import Ints
-from alphacut.metrics._bootstrap import group_codes
+from alphacut.columns import check_range
+from alphacut.metrics import group_codes
 from alphacut.preprocessing import TableEncoder, related_rows
-from alphacut.preprocessing._typed import check_range
 
 
 class Learner(BaseEstimator):

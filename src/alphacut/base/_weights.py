@@ -8,8 +8,7 @@ import numpy as np
 from alphacut._errors import InputError
 from alphacut._state import Stored
 from alphacut._typing import Array, Floats
-from alphacut.labels import FuzzyLabels
-from alphacut.labels._names import unknown_class
+from alphacut.labels import FuzzyLabels, unknown_class
 
 _LEAST_FACTOR = 1e-12
 

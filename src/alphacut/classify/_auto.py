@@ -11,11 +11,14 @@ from alphacut._errors import InputError
 from alphacut._state import State, Stored
 from alphacut._typing import Bools, Floats, Seed
 from alphacut._weights import check_weights
-from alphacut.base import FuzzyClassifier
-from alphacut.base._learner import check_lengths
-from alphacut.base._weights import class_factors, read_factors, with_factors
-from alphacut.labels import as_fuzzy, as_labels, reordered
-from alphacut.labels._names import class_positions
+from alphacut.base import (
+    FuzzyClassifier,
+    check_lengths,
+    class_factors,
+    read_factors,
+    with_factors,
+)
+from alphacut.labels import as_fuzzy, as_labels, class_positions, reordered
 
 
 class AutoClassifier(FuzzyClassifier):

@@ -6,10 +6,9 @@ import numpy as np
 
 from alphacut._typing import Floats, Ints
 from alphacut.classify._neural import Teacher, jitter
-from alphacut.engines._mlp import Network, as_dense
+from alphacut.engines import Network, as_dense
 from alphacut.labels import FuzzyLabels
-from alphacut.losses._arrays import floored, softmax
-from alphacut.losses._projection import project
+from alphacut.losses import floored, project, softmax
 
 # Before this share of the training, the network's own guesses teach nothing.
 _WARM_UP = 0.1

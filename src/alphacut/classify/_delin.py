@@ -12,12 +12,9 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.classify._voting import VotingClassifier, shares, spread_rows
-from alphacut.engines._blas import threads_for
-from alphacut.engines._discriminant import Discriminant
-from alphacut.engines._neighbors import NeighborSearch, sum_over
-from alphacut.labels import FuzzyLabels
-from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import candidate_columns
+from alphacut.engines import Discriminant, NeighborSearch, sum_over, threads_for
+from alphacut.labels import FuzzyLabels, to_probabilities
+from alphacut.losses import candidate_columns
 
 _MAX_ROWS = 300_000
 _MAX_RANK = 3000

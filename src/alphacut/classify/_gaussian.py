@@ -12,10 +12,9 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.base import FuzzyClassifier
-from alphacut.engines._blas import threads_for
-from alphacut.engines._gaussians import Estimate, Gaussians
+from alphacut.engines import Estimate, Gaussians, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses._arrays import softmax
+from alphacut.losses import softmax
 from alphacut.preprocessing import Standardizer
 
 _COVARIANCES = ("full", "tied", "diag")

@@ -10,12 +10,9 @@ from alphacut._parameters import check_count, check_positive
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.classify._scaled import ScaledClassifier
-from alphacut.engines._blas import threads_for
-from alphacut.engines._linear import LinearModel, fit_linear
-from alphacut.labels import FuzzyLabels
-from alphacut.labels._names import class_positions, reordered
-from alphacut.losses._arrays import softmax
-from alphacut.losses._cut_weights import Aggregate, cut_weights, optimism
+from alphacut.engines import LinearModel, fit_linear, threads_for
+from alphacut.labels import FuzzyLabels, class_positions, reordered
+from alphacut.losses import Aggregate, cut_weights, optimism, softmax
 
 _CALIBRATION_ROWS = 5000
 

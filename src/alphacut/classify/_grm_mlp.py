@@ -9,13 +9,17 @@ from alphacut._parameters import check_positive
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._credal_teacher import CredalTeacher
 from alphacut.classify._neural import NeuralClassifier, Teacher
-from alphacut.engines._mlp import Network
-from alphacut.labels import FuzzyLabels
-from alphacut.labels._names import class_positions
-from alphacut.losses._arrays import softmax
-from alphacut.losses._cut_weights import Aggregate, host_cut_weights, optimism
-from alphacut.losses._precise import ordinal_loss
-from alphacut.losses._projection import count_levels, project
+from alphacut.engines import Network
+from alphacut.labels import FuzzyLabels, class_positions
+from alphacut.losses import (
+    Aggregate,
+    count_levels,
+    host_cut_weights,
+    optimism,
+    ordinal_loss,
+    project,
+    softmax,
+)
 
 # The network learns the average loss first, then shifts to the one asked for.
 _SHIFT_STARTS, _SHIFT_LASTS = 0.05, 0.3

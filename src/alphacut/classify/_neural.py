@@ -15,10 +15,9 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._scaled import ScaledClassifier
-from alphacut.engines._blas import threads_for
-from alphacut.engines._mlp import Network, Optimizer, as_dense
+from alphacut.engines import Network, Optimizer, as_dense, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses._arrays import softmax
+from alphacut.losses import softmax
 
 _STEPS = 1500
 _LEAST_EPOCHS, _MOST_EPOCHS = 10, 100

@@ -7,9 +7,9 @@ import numpy as np
 from alphacut._parameters import check_positive, check_share
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._neural import NeuralClassifier, Teacher, jitter
-from alphacut.engines._mlp import Network
+from alphacut.engines import Network
 from alphacut.labels import FuzzyLabels
-from alphacut.losses._arrays import softmax
+from alphacut.losses import softmax
 
 _WARM_UP = 0.05
 _PURIFY_FROM = 0.2

@@ -11,7 +11,7 @@ from alphacut._estimators import (
 )
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
-from alphacut.engines._linear import LinearModel, fit_linear
+from alphacut.engines import LinearModel, fit_linear
 
 LEFT_OUT = -1
 # A fold's fit is stopped early, which also keeps it from learning wrong guesses.

@@ -19,10 +19,9 @@ from alphacut.classify._precise_trainer import (
     write_model,
 )
 from alphacut.classify._scaled import ScaledClassifier
-from alphacut.engines._blas import threads_for
-from alphacut.engines._linear import LinearModel
+from alphacut.engines import LinearModel, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses._arrays import floored
+from alphacut.losses import floored
 
 Criterion = str | Callable[[Floats, Floats], Bools]
 

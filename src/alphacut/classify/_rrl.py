@@ -11,8 +11,7 @@ from alphacut._errors import InputError, check_choice
 from alphacut._state import State, Stored
 from alphacut._typing import Array, Floats, Seed
 from alphacut._weights import check_weights
-from alphacut.base import FuzzyClassifier
-from alphacut.base._weights import class_factors, read_factors, with_factors
+from alphacut.base import FuzzyClassifier, class_factors, read_factors, with_factors
 from alphacut.engines import forest
 from alphacut.labels import FuzzyLabels
 

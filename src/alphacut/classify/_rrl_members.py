@@ -15,8 +15,7 @@ from alphacut._estimators import (
 from alphacut._progress import progress
 from alphacut._threads import count_threads, in_order
 from alphacut._typing import Array, Floats, Seed
-from alphacut.engines.forest import ForestSettings
-from alphacut.engines.forest._sampling import Bootstrap, DrawnLabels
+from alphacut.engines.forest import Bootstrap, DrawnLabels, ForestSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,8 @@ from alphacut._state import State, Stored
 from alphacut._threads import count_threads
 from alphacut._typing import Floats
 from alphacut.base import FuzzyClassifier
-from alphacut.engines._blas import threads_for
-from alphacut.engines.svm._machines import MOST_KERNEL_ROWS, Machines
-from alphacut.engines.svm._trainer import Trainer
-from alphacut.engines.svm._weighted import Kernel
+from alphacut.engines import threads_for
+from alphacut.engines.svm import MOST_KERNEL_ROWS, Kernel, Machines, Trainer
 from alphacut.preprocessing import Standardizer
 
 _METHODS = ("s3vm", "rsvm", "owsvm", "flsvm")

@@ -11,7 +11,7 @@ from alphacut._parameters import check_count
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
 from alphacut.classify._scaled import ScaledClassifier
-from alphacut.engines._neighbors import (
+from alphacut.engines import (
     NeighborSearch,
     read_points,
     sum_over,

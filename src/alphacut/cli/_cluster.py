@@ -1,20 +1,19 @@
 """The `--scheduler` option."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from alphacut._errors import InputError
-from alphacut.cli._console import note
 from alphacut.cli._table_options import TableArguments
 
 if TYPE_CHECKING:
-    from alphacut.io._table import Table
+    from alphacut.io import Table
 
 SchedulerOption = Annotated[
     str | None,
@@ -45,48 +44,24 @@ def connected(scheduler: str | None) -> AbstractContextManager[Any]:
     return nullcontext() if scheduler is None else load_dask().connect(scheduler)
 
 
-class Training(NamedTuple):
-    """A table or a random part of it, and what trains a learner on all its rows."""
-
-    table: "Table"
-    n_rows: int
-    train: Callable[[Any], Any]
-
-
 @contextmanager
 def training(
     table: TableArguments, scheduler: str | None, seed: int
-) -> Iterator[Training]:
-    """Read a table for a fit. With a cluster, a large one is never held whole."""
+) -> Iterator[tuple["Table", int, Any]]:
+    """Yield a table or a sample of it, its rows' number, and any cluster's trainer."""
+    from alphacut.io import read_table
+
     if scheduler is None:
-        yield _on_whole(table.read(), None)
+        read = read_table(table.source, **table.options)
+        yield read, len(read), None
         return
     dask = load_dask()
-    from alphacut.dask._file import fit_file
-    from alphacut.io import _excerpts
-    from alphacut.io._options import ReadOptions
-
-    options = ReadOptions.of(**table.options)
-    with dask.connect(scheduler):
-        if table.source is None or not _excerpts.stands_alone(options):
-            yield _on_whole(table.read(), dask.fit_table)
-            return
-        with _excerpts.open_labelled(table.source, options) as source:
-            sample = _excerpts.is_large(source) and _excerpts.Sample(
-                source, options, seed
-            )
-            rows: Any = sample.excerpt if sample else source
-            read = replace(table, source=rows).read()
-            read = replace(read, sources=table.inputs)
-            if not sample:
-                yield _on_whole(read, dask.fit_table)
-                return
-            read, part = sample.divide(read)
-            note(*part.notes[len(read.notes) :])
-            yield Training(part, sample.n_rows, lambda m: fit_file(m, sample, read))
-
-
-def _on_whole(table: "Table", fit: Any) -> Training:
-    from alphacut.workflows._train import train
-
-    return Training(table, len(table), lambda learner: train(learner, table, fit))
+    with (
+        dask.connect(scheduler),
+        dask.read_for_cluster(table.source, table.options, seed) as (
+            read,
+            n_rows,
+            train,
+        ),
+    ):
+        yield replace(read, sources=table.inputs), n_rows, train

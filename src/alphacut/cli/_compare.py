@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
+from alphacut import workflows
 from alphacut.cli._cluster import SchedulerOption, connected
 from alphacut.cli._console import note, result
 from alphacut.cli._labels import Output
 from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
-from alphacut.cli._table_options import TableArguments, reads_table
+from alphacut.cli._table_options import TableArguments, describe, reads_table
+from alphacut.io import writers
 
 
 @reads_table
@@ -29,27 +31,20 @@ def compare(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Cross-validate several methods on the same folds, and rank them."""
-    from alphacut.cli._summary import comparison_lines, reading_lines
-    from alphacut.io._write import check_format, write_table
-    from alphacut.workflows._compare import compare_methods
-
     check_outputs([output, report], table.inputs)
-    check_format(output)
-    methods = [name.strip() for names in method or () for name in names.split(",")]
+    writers.check_format(output)
     with connected(scheduler):
-        read = table.read()
-        note(*reading_lines(read))
-        findings = compare_methods(
+        describe(read := table.read())
+        found = workflows.compare(
             read,
-            methods,
+            methods=method or (),
             n_folds=folds,
             n_repeats=repeats,
             seed=seed,
             n_jobs=jobs or -1,
         )
-    assert findings.comparison is not None
-    with writing_report(findings, report):
+    with writing_report(found, report):
         if output is not None:
-            write_table(findings.comparison.table.reset_index(), output)
-    result(*comparison_lines(findings))
+            writers.write_table(found.table.reset_index(), output)
+    result(*found.summary())
     note(*(f"Wrote {path}." for path in (output, report) if path))

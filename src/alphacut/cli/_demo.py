@@ -16,8 +16,8 @@ def demo(
     ),
 ) -> None:
     """Train, predict and audit on handwritten digits with simulated raters."""
-    from alphacut.io._write import write_table
-    from alphacut.workflows._demo import demo_tables
+    from alphacut.io.writers import write_table
+    from alphacut.workflows import demo_tables
 
     folder.mkdir(parents=True, exist_ok=True)
     rated, new, model, predictions, audit, report = (

@@ -11,7 +11,7 @@ import typer
 from alphacut._errors import InputError
 
 if TYPE_CHECKING:
-    from alphacut.report import Findings
+    from alphacut.workflows import Result
 
 Seed = Annotated[
     int,
@@ -33,12 +33,12 @@ ClassPrior = Annotated[
 ]
 
 
-def prior_setting(text: str | None) -> dict[str, Any]:
-    """Return --class-prior as a learner's setting, or none if it was not given."""
+def parse_prior(text: str | None) -> Any:
+    """Return --class-prior as Python takes it."""
     if text is None:
-        return {}
+        return None
     if text.strip().casefold() == "uniform":
-        return {"class_prior": "uniform"}
+        return "uniform"
     # A class's name may hold a comma, and a share a decimal one.
     pair = r"(.+?)=\s*(\d*[.,]?\d+)\s*(%?)\s*(?:[,;]|$)"
     pairs = re.findall(pair, text)
@@ -51,12 +51,12 @@ def prior_setting(text: str | None) -> dict[str, Any]:
             f"--class-prior is {text!r}; write uniform, or each class once with its "
             "share, as in cat=0.7,dog=0.3."
         )
-    return {"class_prior": shares}
+    return shares
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:
     """Refuse, before any work, outputs that would replace an input or each other."""
-    from alphacut.io._outputs import check_output
+    from alphacut.io.writers import check_output
 
     named = [path for path in outputs if path is not None]
     for path in named:
@@ -66,15 +66,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> N
 
 
 @contextmanager
-def writing_report(findings: "Findings", report: Path | None) -> Iterator[None]:
+def writing_report(found: "Result", report: Path | None) -> Iterator[None]:
     """Write the page, if one is wanted, but keep it only if the block succeeds."""
     from alphacut._atomic import replacing
 
     if report is None:
         yield
         return
-    from alphacut.report import write_report
-
     with replacing(report) as scratch:
-        write_report(findings, scratch)
+        found.to_html(scratch)
         yield

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from alphacut._errors import listed
 from alphacut.cli._console import note
-from alphacut.io._options import FILE, ReadOptions, flag
+from alphacut.tables import FILE, ReadOptions, flag
 
 if TYPE_CHECKING:
-    from alphacut.io._table import Table
+    from alphacut.io import Table
 
 Command = Callable[..., None]
 _FORMATS = "CSV, Excel, Parquet, JSON Lines, .mat or an export; - is standard input."
@@ -35,20 +34,18 @@ class TableArguments:
 
     def read(self) -> "Table":
         """Read the table, and tell the user what was decided and left out."""
-        from alphacut.io._read import read_table
-        from alphacut.preprocessing._screening import COUNTER
+        from alphacut.io import read_table
 
         table = read_table(self.source, **self.options)
-        for sentence in table.notes:
-            note(sentence)
-        by_reason: dict[str, list[str]] = {}
-        for column, reason in table.left_out.items():
-            by_reason.setdefault(reason, []).append(column)
-        if by_reason:
-            parts = [f"{listed(names)} ({why})" for why, names in by_reason.items()]
-            hint = " --keep makes a counter a feature." * (COUNTER in by_reason)
-            note(f"Left out of the features: {'; '.join(parts)}.{hint}")
+        note(*table.remarks())
         return table
+
+
+def describe(table: "Table", n_rows: int | None = None) -> None:
+    """Tell the user what a table holds."""
+    from alphacut.report import reading_lines
+
+    note(*reading_lines(table.labels, table.features.shape[1], n_rows or len(table)))
 
 
 def reads_table(command: Command) -> Command:

@@ -4,3 +4,7 @@ from ._fit import fit as fit
 from ._fit import fit_table as fit_table
 from ._predict import predict as predict
 from ._predict import predict_proba as predict_proba
+
+# isort: split
+# For the other folders, and not in the manual.
+from ._file import read_for_cluster as read_for_cluster

@@ -2,7 +2,9 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import dask
@@ -10,16 +12,46 @@ import distributed
 import numpy as np
 
 from alphacut._progress import progress
-from alphacut.classify._rrl import RRLClassifier
+from alphacut.classify import RRLClassifier
 from alphacut.dask import _shards
 from alphacut.dask._cluster import Whole, count_under_way
+from alphacut.dask._fit import fit_table
 from alphacut.dask._shards import Plan, Rows
-from alphacut.io._excerpts import PieceReader, Sample
-from alphacut.io._table import Table
+from alphacut.io import (
+    PieceReader,
+    Sample,
+    Table,
+    is_large,
+    open_labelled,
+    read_table,
+    stands_alone,
+)
 from alphacut.labels import as_fuzzy
-from alphacut.workflows._train import require_features
+from alphacut.tables import ReadOptions
+from alphacut.workflows import require_features, train
 
 _RETRIES = 2
+
+
+@contextmanager
+def read_for_cluster(
+    given: Any, options: dict[str, Any], seed: int
+) -> Iterator[tuple[Table, int, Callable[[Any], Any]]]:
+    """Yield a table, its number of rows, and what trains on them all on the cluster.
+
+    Of a table that is too large to hold, it is a random part.
+    """
+    asked = ReadOptions.of(**options)
+    with ExitStack() as stack:
+        if given is not None and stands_alone(asked):
+            given = stack.enter_context(open_labelled(given, asked))
+            if is_large(given):
+                sample = Sample(given, asked, seed)
+                read, part = sample.divide(read_table(sample.excerpt, **options))
+                yield part, sample.n_rows, lambda model: fit_file(model, sample, read)
+                return
+        whole = read_table(given, **options)
+        yield whole, len(whole), lambda model: train(model, whole, fit_table)
 
 
 def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClassifier:
@@ -33,10 +65,10 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
         reader, bins = _shards.learn_reading(estimator, table.features, table.labels)
     n_shards = _shards.count_shards(sample.n_rows, reader)
     plan = Plan(reader, bins, n_shards, _shards.fixed_seed(estimator.random_state))
-    reading, scored = PieceReader.of(sample, table), None
+    pieces, scored = PieceReader.of(sample, table), None
     if estimator.oob_score:
         features, labels = reader._features(table.features), as_fuzzy(table.labels)
-        groups = reading.groups(sample.excerpt, features)
+        groups = pieces.groups(sample.excerpt, features)
         keys = _shards.keys_of(sample.positions, groups)
         rows = Rows(features, labels._sorted(), np.ones(len(keys)), keys)
         scored = rows.take(sample.random)
@@ -45,14 +77,14 @@ def fit_file(estimator: RRLClassifier, sample: Sample, table: Table) -> RRLClass
     client = distributed.get_client()
     for _ in range(_RETRIES):
         try:
-            return _fit(estimator, sample, reading, plan, scored)
+            return _fit(estimator, sample, pieces, plan, scored)
         except CancelledError:
             if client.status != "running":
                 raise
             logging.getLogger("alphacut").warning(
                 "A worker was lost with some of the rows. Sending the table again."
             )
-    return _fit(estimator, sample, reading, plan, scored)
+    return _fit(estimator, sample, pieces, plan, scored)
 
 
 def _fit(

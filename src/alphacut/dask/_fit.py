@@ -12,7 +12,8 @@ from alphacut._errors import InputError, suggest
 from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._typing import Seed
-from alphacut.classify._rrl import RRLClassifier
+from alphacut.classify import RRLClassifier
+from alphacut.columns import REPEATED_ID, Hints
 from alphacut.dask import _shards
 from alphacut.dask._cluster import map_in_order
 from alphacut.dask._predict import check_frame
@@ -20,8 +21,6 @@ from alphacut.dask._schema import Layout, agree, digest, locating
 from alphacut.dask._shards import Plan, Rows
 from alphacut.engines.forest import Forest, grow_classifier
 from alphacut.labels import FuzzyLabels
-from alphacut.preprocessing._hints import Hints
-from alphacut.preprocessing._screening import REPEATED_ID
 
 _SCORED_ROWS = 20_000
 

@@ -17,11 +17,11 @@ from pandas.api.types import is_numeric_dtype, is_string_dtype
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Floats
 from alphacut._weights import check_weights
+from alphacut.columns import COUNTER, is_counter
 from alphacut.dask._shards import learn_reading
 from alphacut.engines.forest import Bins
-from alphacut.io._class_cells import literal_value
 from alphacut.labels import FuzzyLabels, as_fuzzy
-from alphacut.preprocessing._screening import COUNTER, is_counter
+from alphacut.tables import literal_value
 
 _SAMPLE_ROWS = 50_000
 _MOST_EXAMPLES = 5_000

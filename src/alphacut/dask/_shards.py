@@ -13,8 +13,8 @@ from sklearn.utils import check_random_state
 
 from alphacut._errors import InputError
 from alphacut._typing import Array, Floats, Ints, Seed
-from alphacut.base._weights import class_factors
-from alphacut.classify._rrl import RRLClassifier
+from alphacut.base import class_factors
+from alphacut.classify import RRLClassifier
 from alphacut.engines.forest import BinnedFeatures, Bins, Forest, grow_classifier
 from alphacut.labels import FuzzyLabels
 

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from alphacut._typing import Floats
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation._stacking import Stacker
-from alphacut.engines._prior_constraint import prior_factors
+from alphacut.engines import prior_factors
 
 
 def calibrated(rounds: Rounds, outputs: Sequence[Floats], echo: float) -> Stacker:

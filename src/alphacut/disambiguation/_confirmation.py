@@ -15,7 +15,7 @@ from scipy.special import softmax
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation._stacking import Stacker
-from alphacut.engines._prior_constraint import reweighted
+from alphacut.engines import reweighted
 from alphacut.engines.kernel_ridge import Smoother
 
 # The power that is left to a prediction that is no second witness.

@@ -11,7 +11,7 @@ from alphacut._threads import count_threads, divide, in_order
 from alphacut._typing import Floats
 from alphacut.disambiguation._stacking import Stacker
 from alphacut.disambiguation.members import DenseView, Inputs, Model, read_model
-from alphacut.engines._blas import threads_for
+from alphacut.engines import threads_for
 
 _BLOCK_ROWS = 1024
 

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from alphacut._errors import InputError, RowError, listed
 from alphacut._frames import as_pandas
 from alphacut._typing import Array, Floats
-from alphacut.engines._prior_constraint import reweighted
+from alphacut.engines import reweighted
 from alphacut.labels import FuzzyLabels, Ratings, as_fuzzy, in_label_order
 
 # Probabilities that were saved with two decimals do not quite sum to 1.

@@ -25,7 +25,7 @@ from alphacut.disambiguation.members import (
     Sample,
     default_members,
 )
-from alphacut.engines._blas import threads_for
+from alphacut.engines import threads_for
 from alphacut.labels import FuzzyLabels, Ratings, as_fuzzy, check_class_prior
 from alphacut.raters import RaterModel
 

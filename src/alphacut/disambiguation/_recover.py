@@ -14,8 +14,7 @@ from alphacut.disambiguation._loop import make_label_model
 from alphacut.disambiguation._pilot import Pilot
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation.label_models import spread
-from alphacut.engines._blas import threads_for
-from alphacut.engines._prior_constraint import reweighted
+from alphacut.engines import reweighted, threads_for
 from alphacut.labels import as_labels, check_class_prior
 
 _POWERS = (1.0, 0.5, 0.25)

@@ -9,7 +9,7 @@ from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._noise_check import NoiseCheck
 from alphacut.disambiguation._stacking import Stacker
 from alphacut.disambiguation.label_models import FIRST_NOISE, LabelModel, Rows, spread
-from alphacut.engines._prior_constraint import prior_factors, reweighted
+from alphacut.engines import prior_factors, reweighted
 
 # The members' outputs, given the targets and whether slow members learn them again.
 HeldOut = Callable[[Floats, bool], Sequence[Floats]]

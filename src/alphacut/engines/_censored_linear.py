@@ -15,7 +15,7 @@ from alphacut._typing import Floats, Ints
 from alphacut.engines._censored_normal import next_noise, observe, pulls
 from alphacut.engines._censored_ridge import DirectRidge, IterativeRidge
 from alphacut.engines._row_span import RowSpan
-from alphacut.engines.kernel_ridge._smoother import INTERCEPT_PENALTY
+from alphacut.engines.kernel_ridge import INTERCEPT_PENALTY
 from alphacut.labels import Intervals
 
 _MOST_ROUNDS = 30

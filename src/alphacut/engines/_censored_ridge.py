@@ -13,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from alphacut._typing import Floats, Ints
 from alphacut.engines._row_span import squared_norms, whitener
-from alphacut.engines.kernel_ridge._smoother import LowRankSmoother, whiten
+from alphacut.engines.kernel_ridge import LowRankSmoother, whiten
 
 _BLOCK_CELLS, _SLOW_WORK = 2**21, 3e7
 _N_PROBES, _N_FOLDS = 2, 8

@@ -14,9 +14,8 @@ from alphacut._jit import kernel
 from alphacut._progress import progress
 from alphacut._typing import Floats, Ints
 from alphacut.engines._row_span import squared_norms
-from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._cut_weights import host_cut_weights
-from alphacut.losses._precise import hinge_loss
+from alphacut.labels import to_probabilities
+from alphacut.losses import hinge_loss, host_cut_weights
 
 _VISITS_A_ROW = 8
 _WORK_AT_ONCE = 2**26

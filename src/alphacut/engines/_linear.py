@@ -16,15 +16,15 @@ from alphacut._typing import Floats
 from alphacut.engines._cross_entropy import cross_entropy
 from alphacut.engines._hinge_dual import solve_hinge
 from alphacut.engines._row_span import RowSpan, squared_norms
-from alphacut.labels._transforms import to_probabilities
-from alphacut.losses._arrays import softmax
-from alphacut.losses._cut_weights import (
+from alphacut.labels import to_probabilities
+from alphacut.losses import (
+    PRECISE_LOSSES,
     Aggregate,
     candidate_columns,
     host_cut_weights,
     optimism,
+    softmax,
 )
-from alphacut.losses._precise import PRECISE_LOSSES
 
 _MAX_COEFFICIENTS = 20_000_000
 _MAX_WHITENED_FEATURES = 1000

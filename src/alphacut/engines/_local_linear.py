@@ -11,7 +11,7 @@ import numpy as np
 
 from alphacut._jit import kernel
 from alphacut._typing import Array, Floats
-from alphacut.losses._interval import beyond_core
+from alphacut.losses import beyond_core
 
 DISCOUNTS = ("weights", "interval", "triangle")
 # The slopes' ridge, per unit of the rows' total weight, and the pull toward the start.

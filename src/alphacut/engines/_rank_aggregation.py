@@ -7,7 +7,7 @@ import numpy as np
 from alphacut._jit import kernel
 from alphacut._threads import divide
 from alphacut._typing import Floats, Ints
-from alphacut.losses._kendall import complete
+from alphacut.losses import complete
 
 # Up to here every ranking is tried.
 _MOST_ENUMERATED = 5

@@ -1,5 +1,15 @@
-from ._model_file import load as load
-from ._model_file import save as save
 from ._read import read_table as read_table
 from ._table import Table as Table
-from ._write import write_table as write_table
+from .model_file import load as load
+from .model_file import save as save
+from .writers import write_table as write_table
+
+# isort: split
+# For the other folders, and not in the manual.
+from . import writers as writers
+from ._excerpts import PieceReader as PieceReader
+from ._excerpts import Sample as Sample
+from ._excerpts import is_large as is_large
+from ._excerpts import open_labelled as open_labelled
+from ._excerpts import stands_alone as stands_alone
+from ._stream import predicted_pieces as predicted_pieces

@@ -18,25 +18,22 @@ from pandas.util import hash_pandas_object
 from alphacut._errors import RowError
 from alphacut._progress import progress
 from alphacut._typing import Floats
-from alphacut.io._ids import group_keys
-from alphacut.io._open import open_source
-from alphacut.io._options import ReadOptions
+from alphacut.columns import COUNTER, BareColumns, Hints, as_text, is_counter
 from alphacut.io._read import read_table
-from alphacut.io._roles import (
+from alphacut.io._table import Table
+from alphacut.labels import FuzzyLabels, as_fuzzy
+from alphacut.tables import (
+    ReadOptions,
+    as_frame,
+    as_series,
+    group_keys,
     label_columns,
     label_kind,
     label_patterns,
     match_columns,
 )
-from alphacut.io._sheet import as_frame, as_series
-from alphacut.io._source import Batch, Source
-from alphacut.io._table import Table
-from alphacut.io.exports import is_export
-from alphacut.labels import FuzzyLabels, as_fuzzy
-from alphacut.preprocessing._bare import BareColumns
-from alphacut.preprocessing._cells import as_text
-from alphacut.preprocessing._hints import Hints
-from alphacut.preprocessing._screening import COUNTER, is_counter
+from alphacut.tables.exports import is_export
+from alphacut.tables.formats import Batch, Source, open_source
 
 LARGE_BYTES = 2**27
 PIECE_BYTES = 2**25
@@ -160,8 +157,7 @@ class Sample:
             left_out=table.left_out | dict.fromkeys(counters, COUNTER),
         )
         rows = self.random
-        notes = [f"Left out {name!r} ({COUNTER}). See --keep." for name in counters]
-        notes.append(
+        note = (
             f"{self.source.name} is read in pieces. It has "
             f"{self.n_rows:,} rows; counts and scores are of a random {len(rows):,}."
         )
@@ -172,7 +168,7 @@ class Sample:
             ids=None if table.ids is None else table.ids.iloc[rows],
             truth=None if table.truth is None else table.truth[rows],
             groups=None if table.groups is None else table.groups[rows],
-            notes=[*table.notes, *notes],
+            notes=[*table.notes, note],
             _error=lambda row, *rest: table._error(rows[row], *rest),
         )
 

@@ -6,27 +6,29 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from alphacut._errors import InputError, listed
-from alphacut.io._answers import gathered_labels
-from alphacut.io._class_cells import ClassCells
-from alphacut.io._features import feature_frame, type_features
-from alphacut.io._groups import table_groups
-from alphacut.io._joining import Parts, gather
-from alphacut.io._label_kinds import Labels, read_labels, read_truth
-from alphacut.io._missing import feature_words, used_words
-from alphacut.io._options import ReadOptions, flag
-from alphacut.io._ratings import accuracy_files, known_accuracies
+from alphacut.columns import Typed, fold, without
 from alphacut.io._settled import apply_settled
-from alphacut.io._sheet import Sheet
 from alphacut.io._table import Table
-from alphacut.labels._fuzzy import FuzzyLabels
-from alphacut.labels._rankings import Rankings
-from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import fold, without
-from alphacut.preprocessing._typed import Typed
+from alphacut.kinds import KINDS, kind_named_by, kind_of
+from alphacut.labels import LabelRows
+from alphacut.tables import (
+    Answers,
+    ClassCells,
+    Parts,
+    ReadOptions,
+    Sheet,
+    accuracy_files,
+    feature_frame,
+    feature_words,
+    flag,
+    gather,
+    table_groups,
+    type_features,
+    used_words,
+)
 
 
 def read_table(source: Any = None, **options: Any) -> Table:
@@ -81,16 +83,19 @@ def read_table(source: Any = None, **options: Any) -> Table:
             notes.setdefault,
             lambda word: _is_blank_word(word, sheet, typing.result()),
         )
-        labels = _adjusted(_labels(parts, cells), settings)
+        labels = _labels(parts, cells)
     typed = typing.result()
-    cells.explain(getattr(labels, "classes", getattr(labels, "labels", ())))
+    cells.explain(next(iter(kind_of(labels).names(labels).values()), ()))
     id_column = parts.id or typed.id
     ids = None if id_column is None else sheet.text(id_column).to_pandas()
     if ids is not None:
         ids.name = id_column
     if settings.settled is not None:
         labels = apply_settled(labels, ids, sheet, cells)
-    truth = read_truth(sheet, parts.truth, labels, cells) if parts.truth else None
+    truth = None
+    if parts.truth:
+        with sheet.locating(parts.truth):
+            truth = kind_of(labels).read_truth(sheet, parts.truth, labels, cells)
     features = feature_frame(typed, len(sheet), replace(hints, id=id_column))
     groups, group_columns = table_groups(parts, features, typed.left_out)
     notes |= dict.fromkeys(_unordered_grades(labels, settings))
@@ -113,34 +118,25 @@ def read_table(source: Any = None, **options: Any) -> Table:
     )
 
 
-def _labels(parts: Parts, cells: ClassCells) -> Labels:
+def _labels(parts: Parts, cells: ClassCells) -> Any:
+    """Read the labels, apply the options that act on them, and refuse the others."""
+    kind, options = kind_named_by(parts.columns.kind), parts.options
     if parts.long is None:
-        return read_labels(parts.label_sheet, parts.columns, cells)
-    return gathered_labels(*parts.long, len(parts.sheet), cells)
-
-
-def _adjusted(labels: Labels, options: ReadOptions) -> Labels:
-    """Apply the options that act on whole labels, and refuse those that cannot."""
-    applies = {
-        "accuracy": isinstance(labels, Ratings) and not options.rule,
-        "rule": isinstance(labels, Ratings) or options.test,
-        "noise": isinstance(labels, FuzzyLabels),
-        "qualifier": options.interval,
-        "top_k": isinstance(labels, Rankings),
-        "order": isinstance(labels, FuzzyLabels | Ratings),
-        "confidence": isinstance(labels, Ratings) or options.label,
-    }
-    for option, fits in applies.items():
-        if getattr(options, option) and not fits:
-            raise InputError(f"{flag(option)} does not apply to these labels.")
-    if isinstance(labels, Ratings):
-        if options.rule:
-            return labels.to_fuzzy(options.rule)
-        return labels.with_known_accuracy(known_accuracies(options))
-    if isinstance(labels, FuzzyLabels) and options.noise:
-        degrees = np.maximum(labels.degrees, options.noise)
-        return FuzzyLabels(degrees, labels.classes, labels.ordered)
-    return labels
+        labels = kind.read(parts.label_sheet, parts.columns, cells)
+    else:
+        labels = kind.gathered(
+            Answers(*parts.long, len(parts.sheet)), parts.columns, cells
+        )
+    # A reader may use an option itself.
+    used = {"rule": options.test, "confidence": options.label}
+    kind = kind_of(labels)
+    for option in sorted(
+        {name for each in KINDS for name in each.options} - kind.options
+    ):
+        value = getattr(options, option)
+        if (isinstance(value, pd.DataFrame) or value) and not used.get(option):
+            raise InputError(f"{flag(option)} does not apply to {kind.name}.")
+    return kind.adjusted(labels, options)
 
 
 def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
@@ -155,7 +151,7 @@ def _is_blank_word(word: str, sheet: Sheet, typed: Typed) -> bool:
     )
 
 
-def _unordered_grades(labels: Labels, options: ReadOptions) -> list[str]:
+def _unordered_grades(labels: LabelRows, options: ReadOptions) -> list[str]:
     """Point out classes that look like a scale, and were not declared as one."""
     names = [str(name) for name in getattr(labels, "classes", ())]
     is_scale = 2 < len(names) <= 11 and all(n.lstrip("-").isdigit() for n in names)
@@ -167,7 +163,7 @@ def _unordered_grades(labels: Labels, options: ReadOptions) -> list[str]:
     ]
 
 
-def _leaks(typed: Typed, labels: Labels) -> list[str]:
+def _leaks(typed: Typed, labels: LabelRows) -> list[str]:
     """Point out features that hold class names, as a forgotten rater's column does."""
     classes = {fold(str(name)) for name in getattr(labels, "classes", ())}
     names = [

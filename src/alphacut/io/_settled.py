@@ -7,27 +7,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from alphacut._errors import InputError
+from alphacut._errors import counted
 from alphacut._typing import Ints
-from alphacut.io._class_cells import ClassCells
-from alphacut.io._ids import filled_ids, first_rows, id_keys, positions_in
-from alphacut.io._open import open_source
-from alphacut.io._options import ReadOptions
-from alphacut.io._outputs import REVIEW_HEADER
-from alphacut.io._roles import find_column, named
-from alphacut.io._sheet import Sheet, load_sheet
-from alphacut.io._source import counted
-from alphacut.labels._fuzzy import FuzzyLabels
-from alphacut.labels._ratings import Ratings
-from alphacut.preprocessing._cells import as_text
+from alphacut.columns import as_text
+from alphacut.io.writers import REVIEW_HEADER
+from alphacut.labels import FuzzyLabels, Ratings
+from alphacut.tables import (
+    ClassCells,
+    ReadOptions,
+    Sheet,
+    filled_ids,
+    find_column,
+    first_rows,
+    id_keys,
+    load_sheet,
+    named,
+    positions_in,
+)
+from alphacut.tables.formats import open_source
 
 
 def apply_settled(
     labels: Any, ids: pd.Series | None, table: Sheet, cells: ClassCells
 ) -> FuzzyLabels | Ratings:
     """Return the labels with the sheet's filled rows taken as certain."""
-    if not isinstance(labels, FuzzyLabels | Ratings):
-        raise InputError("--settled is for class labels, not intervals or rankings.")
     plain = ReadOptions(encoding=cells.options.encoding)
     with open_source(cells.options.settled, plain, REVIEW_HEADER) as source:
         column = find_column("settled", source)

@@ -9,16 +9,25 @@ import pandas as pd
 
 from alphacut._errors import InputError, RowError, listed
 from alphacut._progress import progress
-from alphacut.io._conventions import Convention
-from alphacut.io._options import ReadOptions
-from alphacut.io._roles import find_column
-from alphacut.io._sheet import Sheet, as_frame, bare_columns, hints_of
-from alphacut.io._source import Batch, Source
-from alphacut.preprocessing._bare import BareColumns
-from alphacut.preprocessing._cells import as_text, fold_header
-from alphacut.preprocessing._columns import find_columns
-from alphacut.preprocessing._encoder import TableEncoder
-from alphacut.preprocessing._screening import may_name_id, names_id
+from alphacut.columns import (
+    BareColumns,
+    TableEncoder,
+    as_text,
+    find_columns,
+    fold_header,
+    may_name_id,
+    names_id,
+)
+from alphacut.tables import (
+    Convention,
+    ReadOptions,
+    Sheet,
+    as_frame,
+    bare_columns,
+    find_column,
+    hints_of,
+)
+from alphacut.tables.formats import Batch, Source
 
 
 class _Piece(NamedTuple):

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-from alphacut._errors import RowError
+from alphacut._errors import RowError, listed
 from alphacut._typing import Ints
-from alphacut.io._label_kinds import Labels
+from alphacut.columns import COUNTER
+from alphacut.kinds import kind_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,9 +43,9 @@ class Table:
     """
 
     features: pd.DataFrame
-    labels: Labels
+    labels: Any
     ids: pd.Series | None
-    truth: Labels | None
+    truth: Any
     groups: Ints | None
     proba: pd.DataFrame | None
     left_out: dict[str, str]
@@ -57,6 +59,32 @@ class Table:
 
     def __repr__(self) -> str:
         return f"Table({self.features.shape[1]:,} features, {self.labels!r})"
+
+    def remarks(self) -> list[str]:
+        """Say what the reader decided and left out.
+
+        Returns
+        -------
+        list of str
+            The `notes`, and a sentence on `left_out`.
+        """
+        by_reason: dict[str, list[str]] = {}
+        for column, reason in self.left_out.items():
+            by_reason.setdefault(reason, []).append(column)
+        parts = [f"{listed(names)} ({why})" for why, names in by_reason.items()]
+        hint = " --keep makes a counter a feature." * (COUNTER in by_reason)
+        left_out = f"Left out of the features: {'; '.join(parts)}.{hint}"
+        return self.notes + [left_out] * bool(parts)
+
+    def label_frame(self) -> pd.DataFrame:
+        """Show how the labels were read.
+
+        Returns
+        -------
+        DataFrame
+            Degrees by class, the ends of intervals, or positions by label.
+        """
+        return kind_of(self.labels).to_frame(self.labels)
 
     @contextmanager
     def locating(self) -> Iterator[None]:

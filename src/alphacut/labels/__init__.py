@@ -1,5 +1,5 @@
 """Imprecise labels, their cuts and their text notation."""
 
-import lazy_loader
+from alphacut._interface import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

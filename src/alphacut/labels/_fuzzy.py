@@ -72,7 +72,8 @@ class FuzzyLabels(ClassRows):
             raise RowError(
                 row,
                 f"the largest degree is {largest[row, 0]:g}, not 1; use "
-                "FuzzyLabels.from_probabilities or from_counts, or rescale the row."
+                "FuzzyLabels.from_probabilities or from_counts (for a file, --counts), "
+                "or rescale the row."
                 if largest[row, 0]
                 else "no class is possible; give the likeliest class degree 1, "
                 "or all of them if the row is unlabelled.",
@@ -194,7 +195,7 @@ class FuzzyLabels(ClassRows):
             raise RowError(
                 row,
                 f"the probabilities sum to {totals[row]:g}, not 1; correct them, or "
-                "use FuzzyLabels.from_counts for scores of any size.",
+                "for scores of any size use FuzzyLabels.from_counts or --counts.",
             )
         return cls._trusted(_transforms.to_degrees(p.clip(min=0)), classes, ordered)
 

@@ -28,6 +28,7 @@ _BELOW = r"<=?|=<|\.\.|under|below|less than|fewer than|up to|at most|no more th
 _ABOVE = r">=?|=>|over|above|more than|greater than|at least|no less than"
 _OR_LESS = r"(?:or|and|&) (?:less|fewer|under|below|lower|younger)"
 _OR_MORE = r"\+|\.\.|plus|(?:or|and|&) (?:more|over|above|up|higher|greater|older)"
+_NAME_MARK = 'Name the decimal mark, as in --decimal , (in Python, decimal=",").'
 _LIMIT = re.compile(
     r"(?i)[<>≤≥]|below|above|no[nt].?detect|undetect"
     r"|(.*\d\+|n\.?d\.?|bdl|bql|blq|lo[dq]|trace|tntc)$"
@@ -130,8 +131,8 @@ class _Reader:
             return centre - radius, centre + radius
         if self.decimal != "," and re.search(r"\d,\d", text):
             raise Unreadable(
-                "has a comma that could be a decimal mark (1,5 is 1.5; pass "
-                'decimal=",") or part two ends (write 1..5).'
+                "has a comma that could be a decimal mark (1,5 is 1.5; use "
+                '--decimal , or decimal=",") or part two ends (write 1..5).'
             )
         if names_limit(text):
             raise Unreadable(
@@ -175,7 +176,7 @@ class _Reader:
         if self.unit == "€" and (found := _EUROS.search(text)):
             raise Unreadable(
                 f"holds {found[0]}, whose point could be a decimal mark "
-                '(pass decimal=".") or part thousands (pass decimal=",").'
+                f"or part thousands. {_NAME_MARK}"
             )
         if "," not in text:
             self.point_is_decimal = bool(re.search(r"(?<!\.)\.\d", text))
@@ -205,7 +206,7 @@ def read_intervals(cells: Any, decimal: str | None, missing: object) -> Floats:
         raise RowError(
             list(cells).index(cell),
             f"{number} could be {number.replace(',', '')} "
-            f'(pass decimal=".") or {number.replace(",", ".")} (pass decimal=",").',
+            f"or {number.replace(',', '.')}. {_NAME_MARK}",
         )
     return np.array(readings, dtype=np.float64)[index]
 

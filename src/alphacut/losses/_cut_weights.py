@@ -7,7 +7,7 @@ from array_api_compat import array_namespace
 
 from alphacut._errors import InputError, suggest
 from alphacut._typing import Floats, Ints
-from alphacut.labels._transforms import to_probabilities
+from alphacut.labels import to_probabilities
 from alphacut.losses._arrays import (
     Tensor,
     columns,

@@ -30,3 +30,15 @@ from ._rankings import kendall_tau_scorer as kendall_tau_scorer
 from ._rankings import row_kendall_tau as row_kendall_tau
 from ._scorers import Scorer as Scorer
 from ._scorers import get_scorer as get_scorer
+
+# isort: split
+# For the other folders, and not in the manual.
+from ._bootstrap import FEWEST_GROUPS as FEWEST_GROUPS
+from ._bootstrap import critical_value as critical_value
+from ._bootstrap import group_codes as group_codes
+from ._bootstrap import wilson_interval as wilson_interval
+from ._class_inputs import as_grades as as_grades
+from ._class_inputs import positions as positions
+from ._class_inputs import read_labels as read_labels
+from ._class_inputs import scoring_weights as scoring_weights
+from ._diagnostics import read_predictions as read_predictions

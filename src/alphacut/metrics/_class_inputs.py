@@ -9,8 +9,14 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError, RowError, listed
 from alphacut._typing import Array, Bools, Floats, Ints
 from alphacut._weights import check_weights
-from alphacut.labels import FuzzyLabels, LabelRows, as_fuzzy
-from alphacut.labels._names import check_classes, factorize, unknown_class
+from alphacut.labels import (
+    FuzzyLabels,
+    LabelRows,
+    as_fuzzy,
+    check_classes,
+    factorize,
+    unknown_class,
+)
 
 
 def read_labels(y: Any, predicted_classes: Any = ()) -> FuzzyLabels:

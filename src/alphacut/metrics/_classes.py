@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError, RowError
 from alphacut._frames import as_pandas
 from alphacut._typing import Bools, Floats, Ints
-from alphacut.labels import FuzzyLabels, in_label_order
-from alphacut.labels._names import check_classes, class_positions
+from alphacut.labels import FuzzyLabels, check_classes, class_positions, in_label_order
 from alphacut.losses import fuzzy_loss
 from alphacut.metrics._class_inputs import (
     as_grades,

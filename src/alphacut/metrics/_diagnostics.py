@@ -7,8 +7,7 @@ from scipy.stats import rankdata
 
 from alphacut._errors import InputError, RowError
 from alphacut._typing import Array, Bools, Floats, Ints, Seed
-from alphacut.labels import FuzzyLabels, in_label_order
-from alphacut.labels._names import check_classes, class_positions
+from alphacut.labels import FuzzyLabels, check_classes, class_positions, in_label_order
 from alphacut.metrics._bootstrap import Bootstrap, Estimate
 
 FIGURES = ("sensitivity", "specificity", "ppv", "npv", "auc")

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from alphacut._typing import Floats
 from alphacut.labels import Intervals, as_intervals
-from alphacut.losses._interval import interval_loss, loss_and_slope
+from alphacut.losses import interval_loss, loss_and_slope
 from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from alphacut._typing import Floats, Ints
 from alphacut.labels import as_rankings
-from alphacut.losses._kendall import kendall_loss, matched
+from alphacut.losses import kendall_loss, matched
 from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 

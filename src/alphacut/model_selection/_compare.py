@@ -14,9 +14,14 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError
 from alphacut._typing import Array, Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
-from alphacut.metrics import Scorer, get_scorer
-from alphacut.metrics._bootstrap import Estimate
-from alphacut.metrics._class_inputs import as_grades, read_labels, scoring_weights
+from alphacut.metrics import (
+    Estimate,
+    Scorer,
+    as_grades,
+    get_scorer,
+    read_labels,
+    scoring_weights,
+)
 from alphacut.model_selection._fits import fit_all
 from alphacut.model_selection._folds import (
     Rows,

@@ -21,11 +21,10 @@ from alphacut._errors import InputError, RowError, check_choice
 from alphacut._progress import progress
 from alphacut._typing import Array, Ints, Seed
 from alphacut._weights import check_weights
+from alphacut.columns import Hints
 from alphacut.labels import LabelRows, as_fuzzy
-from alphacut.metrics._bootstrap import group_codes
-from alphacut.metrics._class_inputs import positions
+from alphacut.metrics import group_codes, positions
 from alphacut.model_selection._split import FuzzyKFold, count_rows
-from alphacut.preprocessing._hints import Hints
 
 Split = tuple[Ints, Ints]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphacut._typing import Floats, Ints
-from alphacut.metrics._bootstrap import Estimate, critical_value, wilson_interval
+from alphacut.metrics import Estimate, critical_value, wilson_interval
 
 
 def estimate_mean(

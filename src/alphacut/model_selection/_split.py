@@ -16,7 +16,7 @@ from alphacut._jit import kernel
 from alphacut._parameters import check_count
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.labels import FuzzyLabels, LabelRows, Ratings, as_fuzzy
-from alphacut.metrics._bootstrap import group_codes
+from alphacut.metrics import group_codes
 from alphacut.preprocessing import related_rows
 
 

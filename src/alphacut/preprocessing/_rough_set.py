@@ -15,8 +15,8 @@ from alphacut._frames import as_pandas
 from alphacut._limits import MAX_DENSE_CELLS, check_size
 from alphacut._parameters import check_count, check_positive, check_share
 from alphacut._typing import Bools, Floats, Ints, Seed
+from alphacut.columns import TableEncoder
 from alphacut.labels import as_fuzzy
-from alphacut.preprocessing._encoder import TableEncoder
 from alphacut.preprocessing._rough_set_judge import Judge, Neighborhood
 from alphacut.preprocessing._rough_set_search import (
     search_backward,

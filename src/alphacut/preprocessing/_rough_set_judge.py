@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphacut._typing import Bools, Floats, Ints
-from alphacut.engines._neighbors import NeighborSearch, sum_over
+from alphacut.engines import NeighborSearch, sum_over
 from alphacut.preprocessing._rough_set_blocks import Blocks, encode
 
 _MOST_LEVELS = 8

@@ -1,1 +1,5 @@
 """Label rankers, one method a file."""
+
+from alphacut._interface import attach
+
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -4,7 +4,7 @@ import numpy as np
 
 from alphacut._typing import Floats, Ints
 from alphacut.labels import Rankings
-from alphacut.losses._kendall import nearest_completion
+from alphacut.losses import nearest_completion
 from alphacut.rank._base import positions_of
 
 

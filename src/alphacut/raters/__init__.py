@@ -1,5 +1,5 @@
 """Models of raters, and measures of their agreement."""
 
-import lazy_loader
+from alphacut._interface import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

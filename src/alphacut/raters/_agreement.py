@@ -14,7 +14,7 @@ from scipy import sparse
 from alphacut._errors import check_choice
 from alphacut._typing import Array, Floats
 from alphacut.labels import Ratings
-from alphacut.metrics._bootstrap import critical_value, group_codes
+from alphacut.metrics import critical_value, group_codes
 from alphacut.raters._answers import check_ratings, class_shares, split_answers, summing
 
 # With fewer items or groups that two raters share, agreement is unknown.

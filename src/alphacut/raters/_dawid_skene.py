@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from alphacut._errors import InputError, suggest
 from alphacut._typing import Array, Floats
-from alphacut.engines._prior_constraint import prior_factors, reweighted
+from alphacut.engines import prior_factors, reweighted
 from alphacut.labels import Ratings, check_class_prior
 from alphacut.raters._answers import check_ratings
 from alphacut.raters._estimation import Estimate, estimate

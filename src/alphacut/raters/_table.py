@@ -11,7 +11,7 @@ from scipy import sparse
 from alphacut._errors import InputError
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.labels import Ratings, in_label_order
-from alphacut.metrics._bootstrap import critical_value, group_codes, wilson_interval
+from alphacut.metrics import critical_value, group_codes, wilson_interval
 from alphacut.raters._accuracy import Judged, accuracy_variance
 from alphacut.raters._answers import (
     AnswerIndex,

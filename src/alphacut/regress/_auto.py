@@ -9,8 +9,7 @@ from sklearn.utils import check_random_state, gen_batches
 from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
-from alphacut.engines._blas import threads_for
-from alphacut.engines._censored_normal import observe, surprise
+from alphacut.engines import observe, surprise, threads_for
 from alphacut.engines.kernel_ridge import Geometry, Landmarks
 from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor

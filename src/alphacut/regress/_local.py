@@ -12,7 +12,7 @@ from alphacut._progress import progress
 from alphacut._state import State, Stored
 from alphacut._threads import count_threads, in_order
 from alphacut._typing import Floats, Ints
-from alphacut.engines._local_linear import DISCOUNTS, LocalRows
+from alphacut.engines import DISCOUNTS, LocalRows
 from alphacut.labels import Intervals
 from alphacut.losses import interval_loss
 from alphacut.preprocessing import Standardizer

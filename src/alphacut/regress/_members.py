@@ -9,8 +9,7 @@ from scipy import optimize, sparse
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
-from alphacut.engines._censored_linear import CensoredFit, fit_censored
-from alphacut.engines._censored_normal import observe, pulls
+from alphacut.engines import CensoredFit, fit_censored, observe, pulls
 from alphacut.engines.forest import Bins, Forest, ForestSettings, grow_regressor
 from alphacut.engines.kernel_ridge import Geometry, KernelRidge, Landmarks
 from alphacut.labels import Intervals

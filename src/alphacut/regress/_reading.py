@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphacut._typing import Floats, Ints
-from alphacut.engines._censored_linear import fit_censored
+from alphacut.engines import fit_censored
 from alphacut.labels import Intervals
 from alphacut.regress._warp import Warp
 

@@ -9,9 +9,7 @@ from sklearn.utils import check_random_state
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Seed
-from alphacut.engines._blas import threads_for
-from alphacut.engines._censored_linear import fit_censored
-from alphacut.engines._censored_normal import draw
+from alphacut.engines import draw, fit_censored, threads_for
 from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
 from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor

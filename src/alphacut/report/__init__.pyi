@@ -19,3 +19,10 @@ from ._summaries import diagnose as diagnose
 from ._summaries import imprecision as imprecision
 from ._summaries import label_confusion as label_confusion
 from ._summaries import recovery as recovery
+
+# isort: split
+# For the other folders, and not in the manual.
+from ._text import comparison_lines as comparison_lines
+from ._text import rater_lines as rater_lines
+from ._text import reading_lines as reading_lines
+from ._text import score_lines as score_lines

@@ -9,7 +9,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from scipy import stats
 
 from alphacut._errors import InputError, check_choice
-from alphacut.model_selection._ranks import MethodRanks, checked_scores
+from alphacut.model_selection import MethodRanks, checked_scores
 from alphacut.report._style import (
     ACCENT,
     INK,

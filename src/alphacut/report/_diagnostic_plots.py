@@ -6,8 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_curve
 
-from alphacut.metrics._bootstrap import FEWEST_GROUPS
-from alphacut.metrics._diagnostics import calibration, read_predictions
+from alphacut.metrics import FEWEST_GROUPS, calibration, read_predictions
 from alphacut.report._style import ACCENT, RULE, SERIES, plain_axes, plain_text
 
 

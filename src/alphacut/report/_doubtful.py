@@ -1,12 +1,15 @@
 """The rows most worth a second look."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from alphacut import disambiguation
 from alphacut._typing import Array, Floats, Ints
-from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
-from alphacut.report._findings import Findings, Labels
+from alphacut.kinds import kind_of
+from alphacut.labels import FuzzyLabels, Ratings
+from alphacut.report._findings import Findings
 
 # With more answers than this on a row, they are tallied instead of listed by rater.
 MOST_LISTED = 7
@@ -15,7 +18,7 @@ TIE = 1e-9
 LEAST_DOUBT = 0.01
 
 
-def _given(labels: Labels) -> list[list[tuple[str, str]]]:
+def _given(labels: Any) -> list[list[tuple[str, str]]]:
     """Return each row's label as (who, what) pairs."""
     if not isinstance(labels, Ratings):
         return [[("", text)] for text in labels.to_text()]
@@ -46,14 +49,12 @@ def _recovered_classes(proba: Floats, classes: Array) -> dict[str, Array]:
 def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
     """List the labelled rows with the most doubt, or None if nothing ranks them."""
     labels, recovered, doubt = findings.labels, findings.recovered, findings.doubt
-    is_open = labels.is_labelled
-    if isinstance(labels, FuzzyLabels | Ratings):
-        is_open = is_open & (labels.settled < 0)
-        if doubt is None and recovered is not None:
-            doubt = disambiguation.doubt(recovered, labels)
+    kind, has_classes = kind_of(labels), isinstance(labels, FuzzyLabels | Ratings)
+    if has_classes and doubt is None and recovered is not None:
+        doubt = disambiguation.doubt(recovered, labels)
     if doubt is None:
         return None
-    rows = np.flatnonzero(is_open & (doubt >= LEAST_DOUBT))
+    rows = np.flatnonzero(kind.is_open(labels) & (doubt >= LEAST_DOUBT))
     rows = rows[np.argsort(-doubt[rows], kind="stable")[:most]]
     if not rows.size:
         return None
@@ -62,7 +63,7 @@ def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
     table["given"], table["doubt"] = _given(labels[rows]), doubt[rows]
     if findings.contradicted is not None:
         table["contradicted"] = findings.contradicted[rows].astype(bool)
-    if isinstance(labels, FuzzyLabels | Ratings):
+    if has_classes:
         if recovered is None:
             return table
         return table.assign(**_recovered_classes(recovered[rows], labels.classes))
@@ -70,8 +71,7 @@ def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
         "recovered": recovered,
         "predicted": findings.held_out,
     }.items():
-        if values is not None and isinstance(labels, Intervals):
-            table[name] = [f"{value:,.5g}" for value in values[rows]]
-        elif values is not None and isinstance(labels, Rankings):
-            table[name] = Rankings(values[rows], labels.labels).to_text()
+        if values is not None:
+            written = kind.written(values[rows], labels)
+            table[name] = [f"{v:,.5g}" if isinstance(v, float) else v for v in written]
     return table

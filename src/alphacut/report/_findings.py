@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from alphacut import raters
 from alphacut._errors import InputError
-from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings, in_label_order
+from alphacut.kinds import kind_of
+from alphacut.labels import FuzzyLabels, Ratings, in_label_order
 
 if TYPE_CHECKING:
-    from alphacut.model_selection._compare import Comparison
+    from alphacut.model_selection import Comparison
 
-Labels = FuzzyLabels | Ratings | Intervals | Rankings
 _BY_ROW = ("ids", "groups", "truth", "doubt", "contradicted", "predicted")
 
 
@@ -114,7 +114,7 @@ class Findings:
     'Pets'
     """
 
-    labels: Labels
+    labels: Any
     _: KW_ONLY
     title: str = "Label report"
     source: str = ""
@@ -136,20 +136,13 @@ class Findings:
     @cached_property
     def _rater_table(self) -> Any:
         # The terminal and the page both show it, and it can take seconds.
-        return raters.rater_table(
-            cast(Ratings, self.labels), self.recovered, groups=self.groups
-        )
+        return raters.rater_table(self.labels, self.recovered, groups=self.groups)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.labels, Labels):
-            raise InputError(
-                f"labels is a {type(self.labels).__name__}; pass FuzzyLabels, Ratings, "
-                "Intervals or Rankings."
-            )
+        wide = kind_of(self.labels).values_shape(self.labels)
         rows = (len(self.labels),)
         if not len(self.labels):
             raise InputError("There are no rows to report on.")
-        wide = rows if isinstance(self.labels, Intervals) else self.labels.shape
         shapes = dict.fromkeys(_BY_ROW, rows) | {"recovered": wide, "held_out": wide}
         for name, shape in shapes.items():
             if (given := getattr(self, name)) is None:

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError
 from alphacut._typing import Floats
-from alphacut.labels import Intervals, Rankings
-from alphacut.report._findings import Labels
+from alphacut.labels import Intervals, LabelRows, Rankings
 from alphacut.report._style import (
     ACCENT,
     INK,
@@ -32,7 +31,7 @@ MOST_INTERVALS = 120
 _SHADES = LinearSegmentedColormap.from_list("shares", ["#f6f9fb", "#6fb1c7", "#12485c"])
 
 
-def plot_imprecision(labels: Labels, *, ax: Axes | None = None) -> Axes:
+def plot_imprecision(labels: LabelRows, *, ax: Axes | None = None) -> Axes:
     """Draw the rows by how much their label says.
 
     Examples

@@ -14,7 +14,8 @@ import pandas as pd
 from matplotlib import style
 
 from alphacut._atomic import replacing
-from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings
+from alphacut.kinds import kind_of
+from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.raters import agreement
 from alphacut.report import _diagnostic_plots, _label_plots, _summaries
 from alphacut.report._comparison_plots import plot_comparison
@@ -109,10 +110,10 @@ def render_report(findings: Findings) -> str:
     }
     environment.tests["known"] = pd.notna
 
-    labels = findings.labels
-    kinds = {Ratings: "ratings", Intervals: "intervals", Rankings: "rankings"}
+    labels, kind = findings.labels, kind_of(findings.labels)
     context: dict[str, Any] = {
-        "kind": kinds.get(type(labels), "classes"),
+        "kind": kind.name,
+        "own_sections": [(*section, True) for section in kind.sections],
         "doubtful": doubtful_rows(findings, MOST_DOUBTFUL),
         "n_groups": None
         if findings.groups is None

@@ -5,15 +5,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from alphacut._typing import Array, Floats, Ints
-from alphacut.labels import FuzzyLabels, Intervals, Rankings, Ratings, as_fuzzy
-from alphacut.labels._names import class_positions
-from alphacut.metrics._bootstrap import FEWEST_GROUPS, Bootstrap, Estimate
-from alphacut.metrics._diagnostics import diagnostics
-from alphacut.raters._answers import split_answers
-from alphacut.report._findings import Findings, Labels
+from alphacut.kinds import kind_of, n_opinions, plain_votes
+from alphacut.labels import (
+    FuzzyLabels,
+    LabelRows,
+    Rankings,
+    Ratings,
+    as_fuzzy,
+    class_positions,
+)
+from alphacut.metrics import FEWEST_GROUPS, Bootstrap, Estimate, diagnostics
+from alphacut.raters import split_answers
+from alphacut.report._findings import Findings
 
 # Ordering pairs costs rows x labels², and this many rows settle a percentage.
 MOST_RANKED_ROWS = 20_000
@@ -31,22 +36,7 @@ class Diagnosis(NamedTuple):
     confusion: pd.DataFrame
 
 
-def _n_opinions(ratings: Ratings) -> Array:
-    is_said = split_answers(ratings)[1][ratings.answer] > 0
-    return np.bincount(ratings.item, ratings.weight * is_said, len(ratings)).round()
-
-
-def _plain_votes(ratings: Ratings) -> FuzzyLabels:
-    """Return the classes that any rater named; a rater's "?" rules nothing in."""
-    named, _ = split_answers(ratings)
-    given = sparse.csr_array(
-        (ratings.weight, (ratings.item, ratings.answer)), (len(ratings), named.shape[0])
-    )
-    is_named = (given @ named).toarray() > 0
-    return FuzzyLabels(is_named | ~is_named.any(axis=1, keepdims=True), ratings.classes)
-
-
-def imprecision(labels: Labels) -> pd.Series:
+def imprecision(labels: LabelRows) -> pd.Series:
     """Count the rows by how much their label says, leaving out kinds that have none.
 
     Examples
@@ -54,36 +44,7 @@ def imprecision(labels: Labels) -> pd.Series:
     >>> imprecision(FuzzyLabels.parse(["cat", "cat|dog", "fox"])).to_dict()
     {'One class': 2, 'Several classes, none preferred': 1}
     """
-    if isinstance(labels, Intervals):
-        kinds = {
-            "Exact value": labels.is_precise,
-            "Between two bounds": labels.is_bounded,
-            "Lower bound only": np.isfinite(labels.lower),
-            "Upper bound only": labels.is_labelled,
-        }
-    elif isinstance(labels, Rankings):
-        kinds = {
-            "Complete ranking": labels.is_precise,
-            "Partial ranking": labels.is_labelled,
-        }
-    else:
-        fuzzy = as_fuzzy(labels)
-        has_favourite = fuzzy.alpha_cut(1).sum(axis=1) == 1
-        kinds = {"Settled": labels.settled >= 0}
-        if isinstance(labels, Ratings):
-            opinions = _n_opinions(labels)
-            kinds |= {
-                "All raters agree": (opinions > 1) & _plain_votes(labels).is_precise,
-                "One rater only": opinions == 1,
-                "Raters differ, one class leads": has_favourite,
-                "Raters are tied": opinions > 1,
-            }
-        else:
-            kinds |= {
-                "One class": fuzzy.is_precise,
-                "Several classes, one preferred": has_favourite,
-                "Several classes, none preferred": fuzzy.is_labelled,
-            }
+    kinds = kind_of(labels).imprecision(labels)
     # A row belongs to the first kind that fits it.
     kind = np.select(list(kinds.values()), list(range(len(kinds))), len(kinds))
     counts = pd.Series(
@@ -143,7 +104,7 @@ def _true_positions(findings: Findings) -> Ints | None:
 
 def _stand_in_for_truth(labels: FuzzyLabels | Ratings) -> tuple[Ints, str]:
     if isinstance(labels, Ratings):
-        opinions, votes = _n_opinions(labels), _plain_votes(labels)
+        opinions, votes = n_opinions(labels), plain_votes(labels)
         is_sure = votes.is_precise & (opinions >= min(opinions.max(), 2))
         shared = opinions.max() > 1
         against = "on which all raters agree" if shared else "that have one answer"

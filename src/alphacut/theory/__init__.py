@@ -1,5 +1,5 @@
 """The parameters and bounds of learning from fuzzy labels."""
 
-import lazy_loader
+from alphacut._interface import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -15,9 +15,8 @@ from alphacut._parameters import check_count
 from alphacut._progress import progress
 from alphacut._typing import Seed
 from alphacut.labels import FuzzyLabels, as_fuzzy
-from alphacut.metrics import row_accuracy, row_possibility
-from alphacut.metrics._class_inputs import read_labels
-from alphacut.model_selection._split import count_rows
+from alphacut.metrics import read_labels, row_accuracy, row_possibility
+from alphacut.model_selection import count_rows
 
 
 class MonteCarloEstimate(NamedTuple):

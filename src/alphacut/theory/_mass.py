@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from alphacut._errors import InputError, listed, suggest
 from alphacut._typing import Bools, Floats
-from alphacut.labels import FuzzyLabels, as_fuzzy
-from alphacut.labels._names import COLLECTIONS, sorted_names
+from alphacut.labels import COLLECTIONS, FuzzyLabels, as_fuzzy, sorted_names
 
 
 class MassFunction:

@@ -10,7 +10,7 @@ from scipy import stats
 from alphacut._errors import InputError, listed, suggest
 from alphacut._typing import Array, Floats, Ints
 from alphacut.labels import as_fuzzy
-from alphacut.metrics._class_inputs import positions, read_labels
+from alphacut.metrics import positions, read_labels
 
 
 @dataclass(frozen=True)

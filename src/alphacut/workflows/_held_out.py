@@ -8,10 +8,10 @@ import numpy as np
 from alphacut._errors import InputError
 from alphacut._progress import progress
 from alphacut._typing import Bools, Floats
-from alphacut.io._table import Table
-from alphacut.model_selection import FuzzyKFold
-from alphacut.model_selection._folds import Rows, fit_fold
-from alphacut.report._findings import Score
+from alphacut.io import Table
+from alphacut.kinds import kind_of
+from alphacut.model_selection import FuzzyKFold, Rows, fit_fold
+from alphacut.report import Score
 from alphacut.workflows._measures import measures_of
 
 N_FOLDS = 5
@@ -56,7 +56,6 @@ def score_held_out(
     """Score by each measure; `predicted` overrides the likeliest class."""
     rows = has_prediction(held_out)
     if predicted is None:
-        classes = getattr(table.labels, "classes", None)
-        predicted = held_out if classes is None else classes[held_out.argmax(axis=1)]
+        predicted = kind_of(table.labels).decided(held_out, table.labels)
     scores = (m.score(predicted[rows], rows, table.groups) for m in measures_of(table))
     return [replace(s, name=f"{how} {s.name}") for s in scores if s is not None]

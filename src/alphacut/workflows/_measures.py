@@ -7,11 +7,10 @@ import numpy as np
 
 from alphacut import metrics
 from alphacut._typing import Array
-from alphacut.io._table import Table
-from alphacut.labels import as_fuzzy
-from alphacut.model_selection._intervals import estimate_mean
-from alphacut.report._findings import Score
-from alphacut.workflows._methods import kind_of
+from alphacut.io import Table
+from alphacut.kinds import kind_of
+from alphacut.model_selection import estimate_mean
+from alphacut.report import Score
 
 _MEANINGS = {
     "mean possibility": "How possible the given labels hold the prediction to be. "
@@ -54,16 +53,7 @@ class Measure(NamedTuple):
 
     def best_constant(self) -> float:
         """Return the score of giving every row the same, best, answer."""
-        kind = kind_of(self.target)
-        answers: Any
-        if kind == "intervals":
-            answers = [metrics.best_constant_value(self.target)]
-        elif kind == "rankings":
-            answers = [metrics.best_constant_ranking(self.target)]
-        elif self.scorer.higher_is_better:
-            answers = [metrics.best_constant(self.target).label]
-        else:
-            answers = self.target.classes
+        answers = kind_of(self.target).constants(self.target, self.scorer)
         scores = [
             np.nanmean(
                 self.scorer.row_values(self.target, np.array([a] * len(self.target)))
@@ -75,25 +65,16 @@ class Measure(NamedTuple):
 
 def measures_of(table: Table) -> list[Measure]:
     """Return the table's measures, the most telling first."""
-    kind, labels, truth = kind_of(table.labels), table.labels, table.truth
-    if kind == "classes":
-        labels = as_fuzzy(labels)
-    targets = {"": labels}
+    kind, truth = kind_of(table.labels), table.truth
+    targets = {"": kind.target(table.labels)}
     if truth is not None and truth.is_labelled.any():
         targets = {" against the truth": truth, **targets}
-    named = [(_scorer(kind, target), against) for against, target in targets.items()]
-    if getattr(labels, "ordered", False):
-        named.append((metrics.get_scorer("grade_distance"), next(iter(targets))))
-    return [
-        Measure(replace(scorer, name=scorer.name + against), targets[against])
-        for scorer, against in named
+    measures = [
+        [
+            Measure(replace(scorer, name=scorer.name + against), target)
+            for scorer in kind.scorers(target)
+        ]
+        for against, target in targets.items()
     ]
-
-
-def _scorer(kind: str, target: Any) -> metrics.Scorer:
-    if kind == "intervals":
-        return metrics.squared_distance_scorer
-    if kind == "rankings":
-        return metrics.kendall_tau_scorer
-    is_precise = (target.is_precise == target.is_labelled).all()
-    return metrics.get_scorer("accuracy" if is_precise else "mean_possibility")
+    # The lesser metrics are given once, against the best target.
+    return [first for first, *_ in measures] + measures[0][1:]

@@ -5,36 +5,7 @@ from typing import Any
 
 import alphacut
 from alphacut._errors import InputError, check_choice
-
-METHODS = {
-    "classes": {
-        "auto": "AutoClassifier",
-        "rrl": "RRLClassifier",
-        "grm-linear": "GRMLinearClassifier",
-        "grm-mlp": "GRMMLPClassifier",
-        "knn": "FuzzyKNeighborsClassifier",
-        "radius": "FuzzyRadiusNeighborsClassifier",
-        "delin": "DELINClassifier",
-        "pop": "POPClassifier",
-        "pseudo-label": "PseudoLabelClassifier",
-        "gaussian": "GaussianClassifier",
-        "svm": "FuzzySVC",
-    },
-    "intervals": {
-        "auto": "AutoRegressor",
-        "rrl": "RRLRegressor",
-        "grm-linear": "GRMRegressor",
-        "local": "LocalRegressor",
-    },
-    "rankings": {"auto": "PairwiseRanker", "knn": "KNeighborsRanker"},
-}
-
-
-def kind_of(labels: object) -> str:
-    """Return "classes", "intervals" or "rankings"."""
-    if isinstance(labels, alphacut.Intervals):
-        return "intervals"
-    return "rankings" if isinstance(labels, alphacut.Rankings) else "classes"
+from alphacut.kinds import kind_of
 
 
 def make_learner(
@@ -47,8 +18,8 @@ def make_learner(
 ) -> Any:
     """Return the unfitted learner that a method's name means for these labels."""
     kind = kind_of(labels)
-    check_choice(f"The method for {kind}", method, METHODS[kind])
-    learner = getattr(alphacut, METHODS[kind][method])()
+    check_choice(f"The method for {kind.name}", method, kind.methods)
+    learner = getattr(alphacut, kind.methods[method])()
     defaults = learner.get_params()
     for name, value in (settings or {}).items():
         if name == "class_prior" and name not in defaults:

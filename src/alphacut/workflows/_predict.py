@@ -1,47 +1,96 @@
 """A model's predictions as a table."""
 
+import functools
 import itertools
+import logging
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import pandas as pd
 
 from alphacut._errors import InputError
-from alphacut.base import FuzzyClassifier
-from alphacut.labels import Rankings, reordered
+from alphacut.engines import threads_for
+from alphacut.io import predicted_pieces
+from alphacut.io.model_file import load
+from alphacut.kinds import kind_learned_by
+from alphacut.labels import reordered
+from alphacut.tables import ReadOptions
+from alphacut.tables.formats import open_source
+
+
+def predict(
+    model: Any, source: Any, *, coverage: float | None = None, **options: Any
+) -> pd.DataFrame:
+    """Predict each row of a table, which is read exactly as the command reads it.
+
+    Parameters
+    ----------
+    model : estimator or path
+        One of alphacut's, fitted, or its file.
+    source : path, file or frame
+        Whatever `read_table` takes.
+    coverage : float, optional
+        Add a `set` of classes that holds the true one this often.
+    **options
+        `id`, and those options of `read_table` that describe the file.
+
+    Returns
+    -------
+    DataFrame
+        Any id, `prediction`, and each class's probability or each label's position.
+
+    Examples
+    --------
+    >>> from alphacut import fit
+    >>> table = pd.DataFrame({"kg": [3, 30, 4, 35] * 5, "pet": ["cat", "dog"] * 10})
+    >>> model = fit(table, label="pet", method="gaussian").model
+    >>> predict(model, pd.DataFrame({"kg": [5]}))["prediction"].tolist()
+    ['cat']
+    """
+    return pd.concat(
+        predict_pieces(model, source, coverage, options), ignore_index=True
+    )
+
+
+def predict_pieces(
+    model: Any,
+    source: Any,
+    coverage: float | None,
+    options: dict[str, Any],
+    spread: Callable[..., Iterator[pd.DataFrame]] | None = None,
+) -> Generator[pd.DataFrame, None, None]:
+    """Yield `predict`'s rows in pieces. `spread(work, model, pieces)` may map them."""
+    asked = ReadOptions.of(**options)
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    answer = functools.partial(prediction_frame, coverage=coverage)
+    answer_all: Any = functools.partial(map, functools.partial(answer, model))
+    if spread is not None:
+        answer_all = functools.partial(spread, answer, model)
+    wanted = model.encoder_.columns_ if model.encoder_ else []
+    # Its products are small, and idle BLAS threads would spin on the cores that read
+    # and write.
+    limit = nullcontext() if model._holds_rows else threads_for(0)
+    with limit, open_source(source, asked, wanted) as rows:
+        yield from predicted_pieces(rows, model, asked, answer_all)
+    for sentence in rows.notes:
+        logging.getLogger("alphacut").warning(sentence)
 
 
 def prediction_frame(
     model: Any, features: Any, coverage: float | None = None
 ) -> pd.DataFrame:
-    """Return `prediction`, then each class's probability or each label's position.
-
-    With `coverage`, a last column `set` holds classes such as `cat|dog`, among which
-    the true one lies that often.
-    """
+    """Give the columns of `predict` but the id, for features that have been read."""
     if coverage is not None and not hasattr(model, "predict_set"):
         raise InputError(
             "Only the default classifier gives sets; fit with --method auto, "
             "or leave out --coverage."
         )
-    if isinstance(model, FuzzyClassifier):
-        proba = model.predict_proba(features)
-        order = model.class_order_
-        shown = reordered(proba, model.classes_, order).round(6)
-        frame = pd.DataFrame(shown, columns=[f"p_{name}" for name in order])
-        frame.insert(0, "prediction", model.decide(proba))
-        if coverage is not None:
-            sets = model.predict_set(features, coverage)
-            frame["set"] = joined_names(reordered(sets, model.classes_, order), order)
-        return frame
-    predicted = model.predict(features)
-    if predicted.ndim == 1:
-        return pd.DataFrame({"prediction": predicted})
-    frame = pd.DataFrame(predicted, columns=[f"position_{c}" for c in model.labels_])
-    frame.insert(0, "prediction", Rankings(predicted, model.labels_).to_text())
+    frame = kind_learned_by(model).predictions(model, features)
+    if coverage is not None:
+        names = model.class_order_.astype(str).tolist()
+        sets = model.predict_set(features, coverage)
+        rows = reordered(sets, model.classes_, model.class_order_).tolist()
+        frame["set"] = ["|".join(itertools.compress(names, row)) for row in rows]
     return frame
-
-
-def joined_names(mask: Any, classes: Any) -> list[str]:
-    """Write each row's marked classes as `cat|dog`."""
-    names = classes.astype(str).tolist()
-    return ["|".join(itertools.compress(names, row)) for row in mask.tolist()]

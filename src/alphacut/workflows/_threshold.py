@@ -6,7 +6,7 @@ import numpy as np
 
 from alphacut._errors import InputError, check_choice, listed
 from alphacut._typing import Array, Floats
-from alphacut.io._table import Table
+from alphacut.io import Table
 from alphacut.metrics import threshold_for_sensitivity
 from alphacut.model_selection import FuzzyKFold
 from alphacut.workflows._held_out import N_FOLDS
@@ -43,5 +43,5 @@ def choose_threshold(
     for rest, fold in FuzzyKFold(N_FOLDS).split(score, table.labels, table.groups):
         without = threshold_for_sensitivity(is_case[rest], score[rest], sensitivity)
         flagged[fold] = score[fold] >= without
-    classes = table.labels.classes  # type: ignore[union-attr]
+    classes = table.labels.classes
     return threshold, classes[np.where(flagged, positive, 1 - positive)]

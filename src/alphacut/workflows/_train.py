@@ -9,15 +9,13 @@ from sklearn.utils.validation import has_fit_parameter
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Floats
-from alphacut.io._table import Table
-from alphacut.labels import reordered
-from alphacut.labels._names import plain
-from alphacut.preprocessing._screening import nothing_to_learn
-from alphacut.report._findings import Findings
-from alphacut.workflows._baseline import TopLabelForest, baseline_name
+from alphacut.classify import TopLabelForest
+from alphacut.columns import nothing_to_learn
+from alphacut.io import Table
+from alphacut.kinds import Recovery, kind_of
+from alphacut.labels import FuzzyLabels, plain, reordered
+from alphacut.report import Findings
 from alphacut.workflows._held_out import predict_held_out, score_held_out
-from alphacut.workflows._methods import kind_of
-from alphacut.workflows._recovery import Recovery, recover_without_features
 from alphacut.workflows._threshold import choose_threshold
 
 _logger = logging.getLogger("alphacut")
@@ -26,7 +24,7 @@ _logger = logging.getLogger("alphacut")
 def findings_of(table: Table, title: str, recovery: Recovery | None = None) -> Findings:
     """Return what was read and recovered; later steps add their results to it."""
     truth: Any = table.truth
-    if truth is not None and kind_of(truth) == "classes":
+    if isinstance(truth, FuzzyLabels):
         names = truth.classes.astype(object)[truth.degrees.argmax(axis=1)]
         names[~truth.is_precise] = None
         truth = names
@@ -54,8 +52,7 @@ def require_features(table: Table) -> None:
         # Intervals and rankings cannot be audited without features either.
         alone = " alphacut audit recovers the labels alone."
         raise InputError(
-            nothing_to_learn(table.left_out)
-            + alone * (kind_of(table.labels) == "classes")
+            nothing_to_learn(table.left_out) + alone * hasattr(table.labels, "classes")
         )
 
 
@@ -94,11 +91,12 @@ def with_scores(findings: Findings, model: Any, table: Table, seed: int) -> Find
 
 def with_baseline(findings: Findings, table: Table, seed: int, n_jobs: int) -> Findings:
     """Add the first score of a forest on the top labels, from held-out folds."""
-    if kind_of(table.labels) != "classes" or not findings.scores:
+    baseline = kind_of(table.labels).baseline
+    if baseline is None or not findings.scores:
         return findings
     forest = TopLabelForest(random_state=seed, n_jobs=n_jobs)
     scores = with_scores(replace(findings, scores=()), forest, table, seed).scores[:1]
-    name = f"for comparison, a {baseline_name(table.labels)} forest's"
+    name = f"for comparison, a {baseline} forest's"
     added = [replace(score, name=f"{name} {score.name}", note="") for score in scores]
     return replace(findings, scores=[*findings.scores, *added])
 
@@ -111,7 +109,7 @@ def with_threshold(
         raise InputError("A threshold needs held-out predictions, and there are none.")
     recovered = findings.recovered
     if recovered is None:
-        recovered = recover_without_features(table.labels).recovered
+        recovered = kind_of(table.labels).recover(table.labels, None, None).recovered
     threshold, predicted = choose_threshold(
         table, findings.held_out, recovered, positive, sensitivity
     )

@@ -1,12 +1,5 @@
 """Line 1: a label model gives P(label as given | true class)."""
 
-from alphacut.disambiguation.label_models._answers import AnswerModel
-from alphacut.disambiguation.label_models._degrees import DegreeModel
-from alphacut.disambiguation.label_models._protocol import (
-    FIRST_NOISE,
-    LabelModel,
-    Rows,
-    spread,
-)
+from alphacut._interface import attach
 
-__all__ = ["FIRST_NOISE", "AnswerModel", "DegreeModel", "LabelModel", "Rows", "spread"]
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -9,11 +9,9 @@ from scipy.special import entr
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.disambiguation.label_models._protocol import LabelModel, Rows
 from alphacut.disambiguation.label_models._scores import Scores
-from alphacut.engines._prior_constraint import reweighted
+from alphacut.engines import reweighted
 from alphacut.labels import FuzzyLabels, Ratings
-from alphacut.raters import DawidSkene, RaterModel
-from alphacut.raters._accuracy import Judged
-from alphacut.raters._answers import class_shares, split_answers
+from alphacut.raters import DawidSkene, Judged, RaterModel, class_shares, split_answers
 
 # For the log shares of the vote; the log likelihood by Dawid and Skene, and by
 # confusions that are fitted together with the features; and the log class prior.

@@ -7,7 +7,7 @@ from sklearn.utils import gen_batches
 
 from alphacut._typing import Bools, Floats, Ints
 from alphacut.disambiguation.label_models._scores import Scores
-from alphacut.engines._prior_constraint import prior_factors, reweighted
+from alphacut.engines import prior_factors, reweighted
 from alphacut.labels import FuzzyLabels
 
 Rows = Ints | slice

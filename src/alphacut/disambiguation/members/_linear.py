@@ -17,7 +17,7 @@ from alphacut.disambiguation.members._inputs import (
     take_columns,
 )
 from alphacut.disambiguation.members._protocol import Member, Sample
-from alphacut.engines._cross_entropy import cross_entropy
+from alphacut.engines import cross_entropy
 
 _FOLDS = 5
 _STEPS = 15

@@ -1,21 +1,5 @@
 """Kernel ridge regression that predicts each row without its own target."""
 
-from alphacut.engines.kernel_ridge._basis import (
-    Basis,
-    Landmarks,
-    default_rank,
-    make_basis,
-)
-from alphacut.engines.kernel_ridge._geometry import Geometry
-from alphacut.engines.kernel_ridge._model import KernelRidge
-from alphacut.engines.kernel_ridge._smoother import Smoother
+from alphacut._interface import attach
 
-__all__ = [
-    "Basis",
-    "Geometry",
-    "KernelRidge",
-    "Landmarks",
-    "Smoother",
-    "default_rank",
-    "make_basis",
-]
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,0 +1,2 @@
+from ._rrl import RRLClassifier as RRLClassifier
+from ._top_label import TopLabelForest as TopLabelForest

@@ -1,0 +1,271 @@
+"""From a table's columns to a matrix of numbers."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from alphacut._errors import InputError, listed
+from alphacut._frames import as_pandas
+from alphacut._state import State, Stored
+from alphacut._typing import Array, Floats
+from alphacut.columns._categories import Levels, never_repeats
+from alphacut.columns._cells import coded
+from alphacut.columns._dates import DATE_ORDERS
+from alphacut.columns._hints import Hints
+from alphacut.columns._reader import KINDS, ColumnReader, Spelling, find_columns
+from alphacut.columns._screening import (
+    COUNTER,
+    FREE_TEXT,
+    ID,
+    REPEATED_ID,
+    nothing_to_learn,
+)
+from alphacut.columns._typed import (
+    blank_codes,
+    check_range,
+    native_values,
+    type_columns,
+)
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Turn a frame of numbers, categories, Booleans and dates into a float matrix.
+
+    Every learner passes a DataFrame through one of these. Text is read as what it
+    holds, dates become days since 1970, and categories become 0/1 features. Row
+    counters, ids and free text are left out, unless they have the category dtype or
+    are marked with `keep_columns`.
+
+    Attributes
+    ----------
+    columns_ : list of str
+        The columns that `transform` needs. They are matched by name.
+    feature_names_ : list of str
+        A name for each column of the matrix.
+    feature_columns_ : ndarray of shape (n_features,)
+        The position in `columns_` that each feature comes from.
+    spellings_ : dict
+        Each column's kind, and its decimal mark, unit or date order.
+    left_out_ : dict
+        The reason for each column that is not used.
+    id_column_ : str or None
+        The name of the column that identified the training rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame(
+    ...     {"id": list("abc"), "kg": ["1,5", "2", ""], "fur": ["red", "tan", "ash"]}
+    ... )
+    >>> encoder = TableEncoder().fit(frame)
+    >>> encoder.feature_names_, encoder.left_out_
+    (['kg', 'fur=ash', 'fur=red', 'fur=tan'], {'id': 'an id'})
+    >>> encoder.transform(pd.DataFrame({"fur": ["red"], "kg": ["1,250"]})).tolist()
+    [[1.25, 0.0, 1.0, 0.0]]
+    """
+
+    def fit(self, frame: pd.DataFrame, y: object = None) -> Self:
+        """Learn each column's kind, spelling and categories."""
+        frame = _as_frame(frame)
+        if not len(frame):
+            raise InputError("The table has no rows.")
+        names = [str(name) for name in frame.columns]
+        find_columns(names, names)
+        if any(dtype.kind == "c" for dtype in frame.dtypes):
+            raise InputError("Complex data not supported; give real numbers.")
+        hints = Hints.of(frame)
+        # Columns without names are an array's, where every column is meant.
+        unnamed = [str(name) for name in frame.columns if not isinstance(name, str)]
+        columns = {str(name): column for name, column in frame.items()}
+        typed = type_columns(columns, replace(hints, keep=hints.keep + unnamed))
+        useless = [
+            name
+            for name, values in typed.values.items()
+            if isinstance(values, pd.Categorical) and never_repeats(values)
+        ]
+        if len(useless) == len(typed.values):
+            raise InputError(
+                nothing_to_learn(typed.left_out | dict.fromkeys(useless, FREE_TEXT))
+            )
+        levels = {
+            name: Levels.of(values)
+            for name, values in typed.values.items()
+            if isinstance(values, pd.Categorical)
+        }
+        self.left_out_ = typed.left_out
+        for note in typed.notes + _left_out_notes(typed.left_out):
+            logging.getLogger("alphacut").warning(note)
+        self._set(typed.spellings, levels, hints.missing, hints.id or typed.id)
+        return self
+
+    def transform(self, frame: pd.DataFrame) -> Floats:
+        """Return the rows x features matrix, with NaN for a missing number.
+
+        A blank or unseen category sets none of its column's features, but a column of
+        nearly nothing but unseen ones is an error.
+        """
+        frame = _as_frame(frame)
+        if list(map(str, frame.columns.tolist())) != self.columns_:
+            frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
+        dtypes = frame.dtypes.tolist()
+        if self._plain and all(map(_is_numeric, set(dtypes))):
+            single = set(dtypes) == {np.dtype(np.float32)}
+            matrix = frame.to_numpy(np.float32 if single else np.float64)
+        else:
+            matrix = self._encode(frame, dtypes)
+        check_range(matrix, self.feature_names_)
+        return matrix
+
+    def check_categories(
+        self,
+        parts: Iterable[pd.DataFrame],
+        hints: Hints,
+        tallies: dict[str, Counter[str | None]] | None = None,
+    ) -> None:
+        """Refuse a table, given in parts, that spells a column's categories anew.
+
+        `tallies` carries the counts of earlier parts from one call to the next.
+        """
+        closed = {name: c for name, c in self._levels.items() if not c.is_open}
+        hints = replace(hints, missing=hints.missing + self._missing)
+        tallies = {} if tallies is None else tallies
+        for part in parts if closed else ():
+            for name, levels in closed.items():
+                column = part.iloc[:, self.columns_.index(name)]
+                counts = levels.tally(column, hints.missing_in(name))
+                tallies.setdefault(name, Counter()).update(counts)
+        for name, tally in tallies.items():
+            n_known, n_unseen = tally[None], tally.total() - tally[None]
+            unseen = [word for word, _ in tally.most_common(6) if word is not None]
+            # One new category in a few rows is just that.
+            if n_unseen >= 9 * n_known and (len(unseen) > 1 or n_unseen >= 10):
+                raise InputError(
+                    f"Column {name!r} holds {listed(unseen[:4])} in {n_unseen:,} of "
+                    f"{n_unseen + n_known:,} filled rows, and training saw only "
+                    f"{listed(closed[name].names, 4)}. Spell them as in training. If "
+                    "they are truly new, blank them, as with --missing "
+                    f"{f'{name}={unseen[0]}'!r}."
+                )
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return `feature_names_`, as scikit-learn's pipelines ask for them."""
+        return np.array(self.feature_names_, object)
+
+    def to_state(self) -> State:
+        """Give what a model file holds: names and spellings, and no row's id."""
+        columns: list[State] = []
+        for name, spelling in self.spellings_.items():
+            shown = {key: value for key, value in vars(spelling).items() if value}
+            columns.append({"name": name, **shown})
+            if name in self._levels:
+                columns[-1]["categories"] = list(self._levels[name].names)
+                columns[-1]["indicators"] = self._levels[name].indicators
+                columns[-1]["open"] = self._levels[name].is_open
+        return {"columns": columns, "missing": self._missing, "id": self.id_column_}
+
+    @classmethod
+    def from_state(cls, stored: Stored) -> Self:
+        """Rebuild an encoder from a model file."""
+        spellings, levels = {}, {}
+        choices = {"decimal": (".", ","), "unit": None, "dates": DATE_ORDERS}
+        for column in stored.parts("columns"):
+            name = column.text("name")
+            column.require(name not in spellings, "repeats a column")
+            shown = {k: column.text(k, choices[k]) for k in choices if column.has(k)}
+            grouped, is_open = (
+                column.has(key) and column.value(key, bool)
+                for key in ("grouped", "open")
+            )
+            spellings[name] = Spelling(
+                column.text("kind", KINDS), **shown, grouped=grouped
+            )
+            if spellings[name].kind == "category":
+                names = _texts(column, "categories")
+                levels[name] = Levels(
+                    names, column.integer("indicators", 0, len(names)), is_open
+                )
+        encoder = cls()
+        encoder.left_out_ = {}
+        id_column = stored.text("id") if stored.has("id") else None
+        encoder._set(spellings, levels, _texts(stored, "missing"), id_column)
+        return encoder
+
+    def _set(
+        self,
+        spellings: dict[str, Spelling],
+        levels: dict[str, Levels],
+        missing: list[str],
+        id_column: str | None,
+    ) -> None:
+        self.spellings_, self._levels, self._missing = spellings, levels, missing
+        kinds = {spelling.kind for spelling in spellings.values()}
+        self._plain = not missing and kinds <= {"number", "boolean"}
+        self.id_column_ = id_column
+        self.columns_ = list(spellings)
+        names = [
+            levels[name].feature_names(name) if name in levels else [name]
+            for name in spellings
+        ]
+        self.feature_names_ = [name for group in names for name in group]
+        self.feature_columns_ = np.repeat(np.arange(len(names)), list(map(len, names)))
+
+    def _encode(self, frame: pd.DataFrame, dtypes: list[Any]) -> Floats:
+        hints = Hints.of(frame)
+        if not hints.is_part:
+            self.check_categories([frame], hints)
+        hints = replace(hints, missing=hints.missing + self._missing)
+        matrix = np.zeros((len(frame), len(self.feature_names_)))
+        starts = np.searchsorted(self.feature_columns_, np.arange(len(dtypes) + 1))
+        labels, numeric, texts, places = frame.columns.tolist(), [], {}, {}
+        for index, (name, spelling) in enumerate(self.spellings_.items()):
+            if spelling.kind in ("number", "boolean") and _is_numeric(dtypes[index]):
+                numeric.append(index)
+                continue
+            column, start = frame[labels[index]], starts[index]
+            if name in self._levels:
+                self._levels[name].encode(column, matrix[:, start : starts[index + 1]])
+                continue
+            found = native_values(column)
+            if found and (found[1] == "date") == (spelling.kind == "date"):
+                matrix[:, start] = blank_codes(found[0], hints.missing_in(name))
+            else:
+                texts[name], places[name] = coded(column), start
+        matrix[:, starts[numeric]] = frame.take(numeric, axis=1).to_numpy(np.float64)
+        for index in numeric if hints.missing else ():
+            numbers = matrix[:, starts[index]]
+            numbers[:] = blank_codes(numbers, hints.missing_in(self.columns_[index]))
+        reader = ColumnReader(texts, hints, list(self.spellings_.values()))
+        for name, start in places.items():
+            values, _ = reader.read(name, self.spellings_[name])
+            matrix[:, start] = blank_codes(values, hints.missing_in(name))
+        return matrix
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    table = as_pandas(table)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+    return [
+        f"Left out {name!r}, which looks like {why}"
+        + ("; see keep_columns." if why == COUNTER else ".")
+        for name, why in left_out.items()
+        if why in (ID, COUNTER, REPEATED_ID, FREE_TEXT)
+    ]
+
+
+def _texts(stored: Stored, name: str) -> list[str]:
+    texts: list[str] = stored.value(name, list)
+    stored.require(all(isinstance(text, str) for text in texts), f"has bad {name!r}")
+    return texts

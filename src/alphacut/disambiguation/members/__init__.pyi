@@ -1,0 +1,12 @@
+from ._defaults import default_members as default_members
+from ._defaults import read_model as read_model
+from ._estimator import EstimatorMember as EstimatorMember
+from ._estimator import check_estimators as check_estimators
+from ._estimator import reads_as_given as reads_as_given
+from ._inputs import DenseView as DenseView
+from ._inputs import Inputs as Inputs
+from ._kernels import KernelMember as KernelMember
+from ._kernels import KernelModel as KernelModel
+from ._protocol import Member as Member
+from ._protocol import Model as Model
+from ._protocol import Sample as Sample

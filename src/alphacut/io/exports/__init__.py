@@ -1,5 +1,0 @@
-"""Tables with one answer a row: ratings files and annotation tools' exports."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,8 +1,0 @@
-from ._label_studio_tasks import annotation_rows as annotation_rows
-from ._label_studio_tasks import is_task as is_task
-from ._layout import RATER_NAMES as RATER_NAMES
-from ._layout import Layout as Layout
-from ._layout import shared_id as shared_id
-from ._tools import HEADER_NAMES as HEADER_NAMES
-from ._tools import find_layout as find_layout
-from ._tools import is_export as is_export

@@ -1,0 +1,5 @@
+"""Saving and loading fitted models."""
+
+from alphacut._interface import attach
+
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,0 +1,4 @@
+from ._outputs import REVIEW_HEADER as REVIEW_HEADER
+from ._outputs import check_output as check_output
+from ._write import check_format as check_format
+from ._write import write_table as write_table

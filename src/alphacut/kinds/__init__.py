@@ -1,0 +1,5 @@
+"""The kinds of label: how each is read, learned, scored, audited and shown."""
+
+from alphacut._interface import attach
+
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,0 +1,136 @@
+"""What a kind of label must say about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from alphacut._errors import InputError
+from alphacut._registry import methods_in
+from alphacut._typing import Array, Bools, Floats
+from alphacut.tables import Answers, ClassCells, LabelColumns, ReadOptions, Sheet
+
+Reader = Callable[[Sheet, LabelColumns, ClassCells], Any]
+
+
+class Recovery(NamedTuple):
+    """Each row's recovered label, in the form of `Findings.recovered`."""
+
+    recovered: Floats
+    confidence: Floats
+    doubt: Floats
+    contradicted: Bools | None = None
+
+
+class Kind(ABC):
+    """One kind of label, from the file to the report.
+
+    A prediction's *values* are probabilities, a number or positions for each row.
+    """
+
+    # The report's template for it is kinds/NAME.html.
+    name: ClassVar[str]
+    label_type: ClassVar[type]
+    # The template and the heading of each further section of the report.
+    sections: ClassVar[tuple[tuple[str, str], ...]] = ()
+    # The folder of its learners, and the name of the forest that it is compared with.
+    learners: ClassVar[str]
+    baseline: ClassVar[str | None] = None
+    # By the option that names the labels' columns.
+    readers: ClassVar[Mapping[str, Reader]]
+    # The other options that act on such labels.
+    options: ClassVar[frozenset[str]] = frozenset()
+
+    @property
+    def methods(self) -> dict[str, str]:
+        """The class name of each of its learners, by --method."""
+        return methods_in(self.learners)
+
+    def read(self, sheet: Sheet, columns: LabelColumns, cells: ClassCells) -> Any:
+        """Read a label from each of a sheet's rows."""
+        with sheet.locating(columns.names[0] if len(columns.names) == 1 else None):
+            return self.readers[columns.kind](sheet, columns, cells)
+
+    def adjusted(self, labels: Any, options: ReadOptions) -> Any:
+        """Apply its `options` to labels that were read."""
+        return labels
+
+    @abstractmethod
+    def read_truth(
+        self, sheet: Sheet, column: str, like: Any, cells: ClassCells
+    ) -> Any:
+        """Read true labels, under the names of the others."""
+
+    @abstractmethod
+    def gathered(
+        self, answers: Answers, columns: LabelColumns, cells: ClassCells
+    ) -> Any:
+        """Read an export's answers, and make one label of each item's."""
+
+    def names(self, labels: Any) -> dict[str, Array]:
+        """Give the lists of names that a summary shows, under their headings."""
+        return {}
+
+    def to_frame(self, labels: Any) -> pd.DataFrame:
+        """Give the labels as numbers, to show how they were read."""
+        return labels.to_frame()
+
+    @abstractmethod
+    def imprecision(self, labels: Any) -> dict[str, Bools]:
+        """Describe rows by how much they say. The first that fits a row holds."""
+
+    def target(self, labels: Any) -> Any:
+        """Give the labels as predictions are scored against them."""
+        return labels
+
+    @abstractmethod
+    def scorers(self, target: Any) -> list[Any]:
+        """Give the metrics against these labels, the most telling first."""
+
+    @abstractmethod
+    def constants(self, target: Any, scorer: Any) -> list[Any]:
+        """Give predictions among which is the best one for all rows alike."""
+
+    def values_shape(self, labels: Any) -> tuple[int, ...]:
+        """Give the shape of the values for these labels' rows."""
+        return labels.shape
+
+    def decided(self, values: Floats, labels: Any) -> Array:
+        """Turn values into what a model's `predict` gives."""
+        return values
+
+    def written(self, values: Floats, labels: Any) -> Array:
+        """Turn values into labels as a user writes them."""
+        return self.decided(values, labels)
+
+    @abstractmethod
+    def predictions(self, model: Any, features: Any) -> pd.DataFrame:
+        """Give a model's `prediction` for each row, and the values behind it."""
+
+    def recovery_of(self, model: Any, labels: Any) -> Recovery | None:
+        """Give what a fitted model found out about its training labels, if anything."""
+        if not (hasattr(model, "recovered_") and hasattr(model, "doubt_")):
+            return None
+        return Recovery(model.recovered_, model.confidence_, model.doubt_)
+
+    def recover(self, labels: Any, proba: Any, class_prior: Any) -> Recovery:
+        """Recover the labels with no features: alone, or with a model's `proba`."""
+        raise InputError(
+            f"Recovering {self.name} needs features, and the table has none."
+            if proba is None
+            else "--proba is for class labels; leave it out."
+        )
+
+    def given(self, labels: Any) -> dict[str, Any]:
+        """Give a review sheet's columns for what the table said."""
+        return {"given": labels.to_text()}
+
+    def marks(self, labels: Any, recovery: Recovery) -> dict[str, Any]:
+        """Give a review sheet's own columns for this kind, such as `settled`."""
+        return {}
+
+    def is_open(self, labels: Any) -> Bools:
+        """Tell which rows a second look could change."""
+        return np.asarray(labels.is_labelled)
