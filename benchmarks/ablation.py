@@ -20,7 +20,7 @@ SWITCHES = {
         "label_models._answers.PRECISION": np.array([1, 4, 1e9, 4])
     },
     "class-prior constraint": {
-        "label_models._protocol.LabelModel.hold_shares": lambda *_: None
+        "label_models._protocol.LabelModel.constrain_prior": lambda *_: None
     },
     "label noise": {"label_models._protocol.MOST_NOISE": 0.002},
     "its transitions": {"label_models._protocol.TRANSITION_PRIOR": 1e9},
@@ -35,8 +35,8 @@ SWITCHES = {
     "linear member": {"members._linear.LinearMember.suits": lambda *_: False},
     "learned kernel": {"members._defaults.MOST_LEARNED_CLASSES": 0},
     "test for mimicry": {"_confirmation.MIMICRY": 9},
-    "echo's temperature": {"_confirmation.FOLDS": 10**6},
-    "echo chamber": {"_confirmation.ECHO_CHAMBER": 99},
+    "temperature against confirmation bias": {"_confirmation.FOLDS": 10**6},
+    "self-confirmation check": {"_confirmation.STRONG_BIAS": 99},
     "features as a correlated rater": {
         "label_models._answers.AnswerModel.concede": lambda *_: 1.0
     },

@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from alphacut._arrays import columns, softmax, weighted_sum
 from alphacut._errors import InputError, RowError, check_choice
 from alphacut._parameters import check_count, check_share
 from alphacut.labels import as_fuzzy
 from alphacut.losses import (
     PRECISE_LOSSES,
     Aggregate,
-    columns,
     cut_weights,
     divergence,
     optimism,
     project,
-    softmax,
-    weighted_sum,
 )
 
 try:
@@ -35,6 +33,15 @@ __all__ = ["CredalLoss", "FuzzyLoss", "LabelRelaxationLoss", "as_degrees"]
 
 def as_degrees(y: Any, device: Any = None) -> torch.Tensor:
     """Check labels of any accepted kind once, and return their degrees as a tensor.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    device : torch.device or str, optional
+
+    Returns
+    -------
+    Tensor of shape (n_samples, n_classes)
 
     Examples
     --------
@@ -60,6 +67,15 @@ class _Loss(torch.nn.Module):
 
         An invalid label is an error on the CPU. On an accelerator, where looking would
         stall the queue, its loss is NaN: check the labels once, with `as_degrees`.
+
+        Parameters
+        ----------
+        logits : Tensor of shape (n_samples, n_classes)
+        target : Tensor of shape (n_samples, n_classes) or (n_samples,)
+
+        Returns
+        -------
+        Tensor
         """
         _check_shapes(logits, target)
         # Half precision cannot hold the small probabilities.

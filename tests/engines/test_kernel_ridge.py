@@ -100,7 +100,7 @@ def test_laplace_points_are_ranks_with_ties_in_the_middle():
 
 
 @pytest.mark.parametrize("keep_rows", [True, False])
-def test_sampled_slopes_match_finite_differences(keep_rows):
+def test_sampled_gradients_match_finite_differences(keep_rows):
     features, targets, _ = problem()
     projection = np.random.default_rng(1).normal(size=(6, 3))
     geometry = Geometry("gaussian", np.array([0.1, 0.2, 0.3]), projection=projection)
@@ -108,7 +108,7 @@ def test_sampled_slopes_match_finite_differences(keep_rows):
     model = basis.smoother(0.1).fit(targets[:, :1])
     steps = [model.predict(features + 1e-6 * unit) for unit in np.eye(6)]
     expected = (np.hstack(steps) - model.predict(features)) / 1e-6
-    slopes = geometry.pull_back(model.sampled_slopes(features).T).T
+    slopes = geometry.pull_back(model.sampled_gradients(features).T).T
     np.testing.assert_allclose(
         slopes.T @ slopes / len(slopes), expected.T @ expected / 60, atol=1e-4
     )

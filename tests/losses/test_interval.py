@@ -3,7 +3,7 @@ import pytest
 
 from alphacut import InputError, Intervals
 from alphacut._errors import RowError
-from alphacut.losses._interval import interval_loss, loss_and_slope
+from alphacut.losses._interval import interval_loss, loss_and_gradient
 
 CASES = pytest.mark.parametrize(
     ("loss", "aggregate"),
@@ -48,7 +48,7 @@ def test_slopes_match_differences(loss, aggregate):
     up, down = (
         interval_loss(y, prediction + h, loss, aggregate) for h in (1e-6, -1e-6)
     )
-    slope = loss_and_slope(y, prediction, loss, aggregate)[1]
+    slope = loss_and_gradient(y, prediction, loss, aggregate)[1]
     assert slope == pytest.approx((up - down) / 2e-6, abs=1e-5)
 
 

@@ -70,11 +70,30 @@ class FuzzyClassifier(ClassifierMixin, Learner):
         raise NotImplementedError
 
     def predict(self, X: Any) -> Array:
-        """Return each row's likeliest class, by name."""
+        """Return each row's likeliest class, by name.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         return self.decide(self.predict_proba(X))
 
     def decide(self, proba: Floats) -> Array:
-        """Return the names that `predict` gives for these probabilities."""
+        """Return the names that `predict` gives for these probabilities.
+
+        Parameters
+        ----------
+        proba : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         if self.threshold_ is None:
             return self.classes_[proba.argmax(axis=1)]
         name, threshold = self.threshold_
@@ -87,6 +106,16 @@ class FuzzyClassifier(ClassifierMixin, Learner):
         """Predict `positive`, one of two classes, from this probability upward.
 
         The threshold is saved with the model, and lasts until the next `fit`.
+
+        Parameters
+        ----------
+        positive : class name
+        threshold : float
+            A probability.
+
+        Returns
+        -------
+        self
         """
         if len(self.classes_) != 2 or positive not in self.classes_.tolist():
             raise InputError(
@@ -103,6 +132,16 @@ class FuzzyClassifier(ClassifierMixin, Learner):
 
         On precise labels this is accuracy. Vague labels flatter it, so compare it with
         the best constant's.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
         """
         predicted = self.predict(X)
         labels = as_fuzzy(y, self.classes_)

@@ -64,6 +64,12 @@ class AutoClassifier(FuzzyClassifier):
     -----
     The model file holds none of the four attributes above.
 
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", for fuzzy labels and Eq. 33.
+
+    Hüllermeier, "Learning from Imprecise Data", for data disambiguation.
+
     Examples
     --------
     >>> from alphacut import FuzzyLabels
@@ -144,6 +150,10 @@ class AutoClassifier(FuzzyClassifier):
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as a patient, are held out together. By default
             copies of a row are, and rows that share a repeating id.
+
+        Returns
+        -------
+        self
         """
         features, labels, _ = self._fit_inputs(X, y, sample_weight)
         weights = check_weights(sample_weight, len(labels))
@@ -173,7 +183,16 @@ class AutoClassifier(FuzzyClassifier):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, in the order of `classes_`."""
+        """Return each class's probability, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return with_factors(self._plain_proba(X), self.class_factors_)
 
     def _plain_proba(self, X: Any) -> Floats:
@@ -216,6 +235,15 @@ class AutoClassifier(FuzzyClassifier):
 
         Strict sets then reach their coverage in expectation, provided that these rows
         are exchangeable with new ones and each label allows its true class.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+
+        Returns
+        -------
+        self
         """
         proba, labels = self._plain_proba(X), as_fuzzy(y, self.classes_)
         check_lengths(proba, labels)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from alphacut._arrays import floored, softmax
 from alphacut._typing import Floats, Ints
 from alphacut.classify._neural import Teacher, jitter
 from alphacut.engines import Network, as_dense
 from alphacut.labels import FuzzyLabels
-from alphacut.losses import floored, project, softmax
+from alphacut.losses import project
 
 # Before this share of the training, the network's own guesses teach nothing.
 _WARM_UP = 0.1

@@ -58,6 +58,11 @@ class DELINClassifier(
         Between-class over within-class scatter, along each.
     n_rounds_ : int
 
+    References
+    ----------
+    Wu and Zhang (2019), "Disambiguation enabled linear discriminant analysis for
+    partial label dimensionality reduction", KDD.
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine
@@ -89,7 +94,18 @@ class DELINClassifier(
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the projection, and each row's weights over its candidates."""
+        """Learn the projection, and each row's weights over its candidates.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         features, labels, weights = self._fit_scaled(
             X, y, sample_weight, keep_unlabelled=False
         )
@@ -206,11 +222,29 @@ class DELINClassifier(
         return (features - self.mean_) @ self.components_.T
 
     def transform(self, X: Any) -> Floats:
-        """Return the rows in the learned projection."""
+        """Return the rows in the learned projection.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+        """
         return self._project(self._scaled(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of the votes, in the order of `classes_`."""
+        """Return each class's share of the votes, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return self._vote(self._project(self._scaled(X)))
 
     @property

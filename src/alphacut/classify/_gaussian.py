@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from alphacut._arrays import softmax
 from alphacut._errors import check_choice
 from alphacut._limits import MAX_MAGNITUDE, check_size
 from alphacut._parameters import check_count
@@ -14,7 +15,6 @@ from alphacut._typing import Floats, Ints
 from alphacut.base import FuzzyClassifier
 from alphacut.engines import Estimate, Gaussians, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses import softmax
 from alphacut.preprocessing import Standardizer
 
 _COVARIANCES = ("full", "tied", "diag")
@@ -51,6 +51,10 @@ class GaussianClassifier(FuzzyClassifier):
     priors_ : ndarray of shape (n_classes,)
     n_iter_ : int
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on data disambiguation.
+
     Examples
     --------
     >>> X = [[0], [1], [2], [8], [9], [10]]
@@ -74,7 +78,18 @@ class GaussianClassifier(FuzzyClassifier):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to class labels of any kind."""
+        """Fit to class labels of any kind.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         check_choice("covariance", self.covariance, _COVARIANCES)
         check_choice("assignment", self.assignment, _ASSIGNMENTS)
         check_count("max_iter", self.max_iter)
@@ -138,7 +153,16 @@ class GaussianClassifier(FuzzyClassifier):
         return shares, highest + np.log(totals)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's posterior probability."""
+        """Return each class's posterior probability.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         features = self._features(X)
         points = self._standardizer.transform(features)
         if not sparse.issparse(points):

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import optimize
 
+from alphacut._arrays import softmax
 from alphacut._errors import check_choice
 from alphacut._parameters import check_count, check_positive
 from alphacut._state import State, Stored
@@ -12,7 +13,7 @@ from alphacut._typing import Floats
 from alphacut.classify._scaled import ScaledClassifier
 from alphacut.engines import LinearModel, fit_linear, threads_for
 from alphacut.labels import FuzzyLabels, class_positions, reordered
-from alphacut.losses import Aggregate, cut_weights, optimism, softmax
+from alphacut.losses import Aggregate, cut_weights, optimism
 
 _CALIBRATION_ROWS = 5000
 
@@ -56,6 +57,10 @@ class GRMLinearClassifier(ScaledClassifier):
         losses, and 1 for the others.
     n_iter_ : int
 
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Eq. 22.
+
     Examples
     --------
     >>> X = [[0.0], [0.2], [0.9], [1.1], [2.0], [2.1]]
@@ -86,7 +91,18 @@ class GRMLinearClassifier(ScaledClassifier):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from features and labels of any accepted kind."""
+        """Learn from features and labels of any accepted kind.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         check_choice("loss", self.loss, ["auto", "log", "hinge", "squared", "ordinal"])
         optimism(self.aggregate)
         check_positive("C", self.C)
@@ -125,13 +141,31 @@ class GRMLinearClassifier(ScaledClassifier):
         return self.model_.intercept
 
     def decision_function(self, X: Any) -> Floats:
-        """Return each class's score, or for two classes the second one's lead."""
+        """Return each class's score, or for two classes the second one's lead.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+        """
         features = self._scaled(X)
         outputs = self.model_.outputs(features)
         return outputs[0] if len(outputs) == 1 else outputs.T
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, in the order of `classes_`."""
+        """Return each class's probability, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         features = self._scaled(X)
         return softmax(self.sharpness_ * self.model_.scores(features))[0]
 

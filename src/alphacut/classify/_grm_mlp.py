@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from alphacut._arrays import softmax
 from alphacut._errors import check_choice
 from alphacut._parameters import check_positive
 from alphacut._typing import Floats, Ints, Seed
@@ -18,7 +19,6 @@ from alphacut.losses import (
     optimism,
     ordinal_loss,
     project,
-    softmax,
 )
 
 # The network learns the average loss first, then shifts to the one asked for.
@@ -63,6 +63,10 @@ class GRMMLPClassifier(NeuralClassifier):
     loss_curve_ : ndarray of shape (n_epochs,)
         Mean cross-entropy against each epoch's targets. If it is still falling at the
         end, `fit` gives a `ConvergenceWarning`.
+
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Eq. 22.
 
     Examples
     --------

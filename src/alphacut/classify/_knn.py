@@ -25,6 +25,10 @@ class FuzzyKNeighborsClassifier(VotingClassifier):
     n_jobs : int, optional
         Threads for queries.
 
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Section 3.3 and Eq. 31.
+
     Examples
     --------
     >>> from alphacut import FuzzyLabels
@@ -52,7 +56,18 @@ class FuzzyKNeighborsClassifier(VotingClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Store the labelled rows."""
+        """Store the labelled rows.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         points, labels, weights = self._fit_scaled(
             X, y, sample_weight, keep_unlabelled=False
         )
@@ -61,7 +76,16 @@ class FuzzyKNeighborsClassifier(VotingClassifier):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of the votes, in the order of `classes_`."""
+        """Return each class's share of the votes, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return self._vote(self._scaled(X))
 
     def _restore(self, stored: Stored) -> None:

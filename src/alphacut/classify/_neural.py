@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
+from alphacut._arrays import softmax
 from alphacut._errors import InputError
 from alphacut._limits import check_size
 from alphacut._parameters import check_count, check_positive
@@ -17,7 +18,6 @@ from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._scaled import ScaledClassifier
 from alphacut.engines import Network, Optimizer, as_dense, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses import softmax
 
 _STEPS = 1500
 _LEAST_EPOCHS, _MOST_EPOCHS = 10, 100
@@ -75,7 +75,18 @@ class NeuralClassifier(ScaledClassifier):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from features and labels of any accepted kind."""
+        """Learn from features and labels of any accepted kind.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         hidden = np.ravel(self.hidden_layer_sizes).tolist()
         for width in hidden:
             check_count("A width in hidden_layer_sizes", width)
@@ -172,7 +183,16 @@ class NeuralClassifier(ScaledClassifier):
             )
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, in the order of `classes_`."""
+        """Return each class's probability, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         features = self._scaled(X)
         return softmax(self.network_.logits(features, np.float64))[0]
 

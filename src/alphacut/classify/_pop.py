@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from alphacut._arrays import softmax
 from alphacut._parameters import check_positive, check_share
 from alphacut._typing import Floats, Ints, Seed
 from alphacut.classify._neural import NeuralClassifier, Teacher, jitter
 from alphacut.engines import Network
 from alphacut.labels import FuzzyLabels
-from alphacut.losses import softmax
 
 _WARM_UP = 0.05
 _PURIFY_FROM = 0.2
@@ -48,6 +48,11 @@ class POPClassifier(NeuralClassifier):
     ----------
     loss_curve_ : ndarray of shape (n_epochs,)
         As in `GRMMLPClassifier`.
+
+    References
+    ----------
+    Xu, Lv, Liu, Qiao and Geng (2022), "Progressive purification for
+    instance-dependent partial label learning", arXiv:2206.00830.
 
     Examples
     --------

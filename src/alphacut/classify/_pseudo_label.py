@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
+from alphacut._arrays import floored
 from alphacut._errors import InputError, check_choice
 from alphacut._estimators import FittedClassifier
 from alphacut._parameters import check_count, check_share
@@ -21,7 +22,6 @@ from alphacut.classify._precise_trainer import (
 from alphacut.classify._scaled import ScaledClassifier
 from alphacut.engines import LinearModel, threads_for
 from alphacut.labels import FuzzyLabels
-from alphacut.losses import floored
 
 Criterion = str | Callable[[Floats, Floats], Bools]
 
@@ -76,6 +76,10 @@ default="confidence"
         The fitted copy of `estimator`. Its classes number the pseudo-labels that occur.
     n_rounds_ : int
 
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Algorithm 1.
+
     Examples
     --------
     >>> X = [[0.0, 0.0], [0.1, 0.0], [3.0, 0.0], [3.1, 0.0], [0.0, 3.0], [0.0, 3.1]] * 9
@@ -108,7 +112,18 @@ default="confidence"
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from features and labels of any accepted kind."""
+        """Learn from features and labels of any accepted kind.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         if not callable(self.criterion):
             check_choice("criterion", self.criterion, CRITERIA)
         check_share("threshold", self.threshold)
@@ -200,7 +215,16 @@ default="confidence"
         return None if isinstance(fitted, LinearModel) else fitted
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, in the order of `classes_`."""
+        """Return each class's probability, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         features = self._scaled(X)
         return self.model_.predict_proba(features)
 

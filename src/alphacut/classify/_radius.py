@@ -40,6 +40,10 @@ class FuzzyRadiusNeighborsClassifier(VotingClassifier):
     ----------
     radius_ : float
 
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Section 3.3.
+
     Examples
     --------
     >>> from alphacut import FuzzyLabels
@@ -69,7 +73,18 @@ class FuzzyRadiusNeighborsClassifier(VotingClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Store the labelled rows, and choose the radius."""
+        """Store the labelled rows, and choose the radius.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         if self.radius is not None:
             check_positive("radius", self.radius, or_zero=True)
         points, labels, weights = self._fit_scaled(
@@ -97,7 +112,16 @@ class FuzzyRadiusNeighborsClassifier(VotingClassifier):
         return float(radii[scores.argmax()])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of the votes, in the order of `classes_`."""
+        """Return each class's share of the votes, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         queries = self._scaled(X)
         return shares(
             self.search_.ball_sums(queries, self.radius_, self.votes_, self.n_neighbors)

@@ -131,6 +131,10 @@ class RRLClassifier(FuzzyClassifier):
             The bootstrap then draws whole groups, such as patients, so that a row's
             out-of-bag prediction owes nothing to its group. With `oob_score`, copies of
             a row and rows that share a repeating id are groups by default.
+
+        Returns
+        -------
+        self
         """
         return self._fit(X, y, sample_weight, groups, forest.grow_classifier)
 
@@ -171,12 +175,30 @@ class RRLClassifier(FuzzyClassifier):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return the members' mean probability or share of votes for each class."""
+        """Return the members' mean probability or share of votes for each class.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         features = self._features(X)
         return self._combine(self.ensemble_, features)
 
     def predict_members(self, X: Any) -> Array:
-        """Return each member's prediction, as members by rows of class names."""
+        """Return each member's prediction, as members by rows of class names.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_estimators, n_samples)
+        """
         features = self._features(X)
         return self.classes_[self.ensemble_.predict_each(features, n_jobs=self.n_jobs)]
 

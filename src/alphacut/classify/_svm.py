@@ -59,6 +59,10 @@ class FuzzySVC(FuzzyClassifier):
     `predict_proba` maps decision values to probabilities by a fixed curve, so they
     rank rows well but are not calibrated.
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on fuzzy margin losses.
+
     Examples
     --------
     >>> X = [[0], [1], [2], [3], [7], [8], [9]]
@@ -101,7 +105,18 @@ class FuzzySVC(FuzzyClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to class labels of any kind."""
+        """Fit to class labels of any kind.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         features, labels, weights = self._fit_inputs(X, y, sample_weight)
         check_size(
@@ -134,14 +149,32 @@ class FuzzySVC(FuzzyClassifier):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Return the second class's decision value, or for more, log probabilities."""
+        """Return the second class's decision value, or for more, log probabilities.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+        """
         points = self._standardized(X)
         if len(self.classes_) == 2:
             return self._machines.decisions(points)[:, 0]
         return self._machines.log_probabilities(points)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, coupled from the pairs' decisions."""
+        """Return each class's probability, coupled from the pairs' decisions.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         points = self._standardized(X)
         return np.exp(self._machines.log_probabilities(points))
 

@@ -71,7 +71,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """
 
     def fit(self, frame: pd.DataFrame, y: object = None) -> Self:
-        """Learn each column's kind, spelling and categories."""
+        """Learn each column's kind, spelling and categories.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Of pandas, Polars or Arrow.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         frame = _as_frame(frame)
         if not len(frame):
             raise InputError("The table has no rows.")
@@ -109,6 +121,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
         A blank or unseen category sets none of its column's features, but a column of
         nearly nothing but unseen ones is an error.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Of pandas, Polars or Arrow.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
         """
         frame = _as_frame(frame)
         if list(map(str, frame.columns.tolist())) != self.columns_:
@@ -131,6 +152,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Refuse a table, given in parts, that spells a column's categories anew.
 
         `tallies` carries the counts of earlier parts from one call to the next.
+
+        Parameters
+        ----------
+        parts : iterable of DataFrame
+            Each with `columns_`, in that order.
+        hints : Hints
+            With the words that mean no value.
+        tallies : dict, optional
         """
         closed = {name: c for name, c in self._levels.items() if not c.is_open}
         hints = replace(hints, missing=hints.missing + self._missing)
@@ -154,11 +183,26 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 )
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        """Return `feature_names_`, as scikit-learn's pipelines ask for them."""
+        """Return `feature_names_`, as scikit-learn's pipelines ask for them.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+        """
         return np.array(self.feature_names_, object)
 
     def to_state(self) -> State:
-        """Give what a model file holds: names and spellings, and no row's id."""
+        """Give what a model file holds: names and spellings, and no row's id.
+
+        Returns
+        -------
+        dict
+        """
         columns: list[State] = []
         for name, spelling in self.spellings_.items():
             shown = {key: value for key, value in vars(spelling).items() if value}
@@ -171,7 +215,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     @classmethod
     def from_state(cls, stored: Stored) -> Self:
-        """Rebuild an encoder from a model file."""
+        """Rebuild an encoder from a model file.
+
+        Parameters
+        ----------
+        stored : Stored
+            A part of a model file.
+
+        Returns
+        -------
+        TableEncoder
+        """
         spellings, levels = {}, {}
         choices = {"decimal": (".", ","), "unit": None, "dates": DATE_ORDERS}
         for column in stored.parts("columns"):

@@ -34,6 +34,10 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
     timeout : float, default=10
         Seconds to wait for the scheduler, and then for a first worker. The work ends
         in a `ConnectionError` if there is no worker for six times as long.
+
+    Yields
+    ------
+    distributed.Client
     """
     try:
         # On a thread, since a notebook's own has an event loop already.
@@ -105,6 +109,18 @@ def map_in_order(
 
     `shared`, such as a model, goes to each worker once. Only a few items are under way
     at a time, so `items` may be a stream larger than memory.
+
+    Parameters
+    ----------
+    function : callable
+    shared : object
+        Sent to each worker once.
+    items : iterable
+
+    Yields
+    ------
+    object
+        The results, in the items' order.
     """
     client = distributed.get_client()
     # In a list, since `scatter` would take a collection apart.

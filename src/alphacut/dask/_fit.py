@@ -62,6 +62,10 @@ def fit(
     **notation
         Arguments of `FuzzyLabels.parse`, such as `classes`.
 
+    Returns
+    -------
+    RRLClassifier
+
     Examples
     --------
     >>> import dask.dataframe as dd
@@ -137,6 +141,18 @@ def fit_table(
     """Do as `estimator.fit`, with the trees grown on the current cluster's workers.
 
     This is for a table that fits in memory, and gives the same trees.
+
+    Parameters
+    ----------
+    estimator : RRLClassifier
+    X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+    y : FuzzyLabels, Ratings or array-like
+    sample_weight : array-like of shape (n_samples,), optional
+    groups : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    RRLClassifier
     """
     _shards.check_estimator(estimator)
 

@@ -48,7 +48,18 @@ def predict(model: Any, frame: Any) -> Any:
 
 
 def predict_proba(model: Any, frame: Any) -> Any:
-    """Return a lazy frame with a classifier's probability for each class."""
+    """Return a lazy frame with a classifier's probability for each class.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted one.
+    frame : dask.dataframe.DataFrame
+
+    Returns
+    -------
+    dask.dataframe.DataFrame
+    """
     check_is_fitted(model)
     if not hasattr(model, "predict_proba"):
         raise InputError(f"{type(model).__name__} gives no probabilities; use predict.")

@@ -61,7 +61,7 @@ def make_confusions(
         raise InputError("accuracy takes one number a rater, such as [0.9, 0.8].")
     n_raters = np.size(accuracy)
     right = _per_rater("accuracy", accuracy, n_raters)
-    habit = _per_rater("confusion", confusion, n_raters)
+    systematic = _per_rater("confusion", confusion, n_raters)
     lean = _per_rater("bias", bias, n_raters)
     if lean.any() and not ordered:
         raise InputError("bias moves answers along grades; pass ordered=True.")
@@ -75,7 +75,9 @@ def make_confusions(
         1, n_classes, (n_raters, n_classes)
     )
     typical = same[(grades + offsets) % n_classes]
-    matrices = right * same + (1 - right) * (habit * typical + (1 - habit) * errors)
+    matrices = right * same + (1 - right) * (
+        systematic * typical + (1 - systematic) * errors
+    )
     matrices *= np.exp(np.clip(lean * steps, -300, 300))
     return matrices / matrices.sum(axis=2, keepdims=True)
 

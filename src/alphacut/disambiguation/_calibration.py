@@ -11,20 +11,20 @@ from alphacut.disambiguation._stacking import Stacker
 from alphacut.engines import prior_factors
 
 
-def calibrated(rounds: Rounds, outputs: Sequence[Floats], echo: float) -> Stacker:
+def calibrated(rounds: Rounds, outputs: Sequence[Floats], debiasing: float) -> Stacker:
     """Return the rounds' stacker, made no surer than the labels can vouch for.
 
-    `echo` is the inverse temperature that takes confirmation bias out of it. The rounds
-    keep the lower independence that the label model may ask for.
+    `debiasing` is the inverse temperature that takes confirmation bias out of it. The
+    rounds keep the lower independence that the label model may ask for.
     """
     some = rounds.fitted
     predicted, weights = rounds.predicted[some], rounds.weights[some]
     deserved = rounds.label_model.concede(rounds.rows[some], predicted)
     rounds.independence = min(rounds.independence, deserved)
     power = _against_recovered(rounds) if rounds.independence < 1 else 1.0
-    # The echo's correction is toward the class prior, or rare classes would gain.
+    # That correction is toward the class prior, or rare classes would gain.
     prior = np.average(predicted, axis=0, weights=weights) + 1e-12
-    stacker = rounds.stacker.adjusted(power * echo, prior ** (1 - echo))
+    stacker = rounds.stacker.adjusted(power * debiasing, prior ** (1 - debiasing))
     if rounds.independence < 1 and rounds.stated is None:
         return stacker
     # Labels that are all alike fit any prediction, so the class prior must be held.
@@ -45,7 +45,7 @@ def _against_recovered(rounds: Rounds) -> float:
     for _ in range(12):
         proba = softmax(power * logits, axis=1)
         centred = logits - np.einsum("ik,ik->i", proba, logits)[:, None]
-        slope = weights @ np.einsum("ik,ik->i", rounds.recover(rows, proba), centred)
+        gradient = weights @ np.einsum("ik,ik->i", rounds.recover(rows, proba), centred)
         curvature = weights @ np.einsum("ik,ik->i", proba, centred**2) + 1e-9
-        power = float(np.clip(power + slope / curvature, 0.7 * power, 1))
+        power = float(np.clip(power + gradient / curvature, 0.7 * power, 1))
     return power

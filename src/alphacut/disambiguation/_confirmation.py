@@ -1,7 +1,7 @@
 """Two ways in which a prediction is its row's own label, heard a second time.
 
 The labels may *mimic* the features, as those of rules and language models do. And a row
-helps its neighbours to choose among their candidates, who then *echo* what it told
+helps its neighbours to choose among their candidates, who then repeat what it told
 them: the confirmation bias of self-training.
 """
 
@@ -22,9 +22,9 @@ from alphacut.engines.kernel_ridge import Smoother
 DEPENDENT = 0.2
 # A correlation. Independent raters give about 0, and models' labels about 0.6.
 MIMICRY = 0.25
-# In nats a row: an echo that is worth a trial with less trust in the predictions, and
+# In nats a row: a bias that is worth a trial with less trust in the predictions, and
 # how much better that trial must predict the hidden labels.
-ECHO_CHAMBER, CHAMBER_GAIN = 0.25, 0.02
+STRONG_BIAS, TRIAL_GAIN = 0.25, 0.02
 FOLDS = 5
 _ROUNDS = 5
 _MOST_CELLS = 100_000
@@ -41,39 +41,43 @@ def labels_mimic_features(pilot: Rounds, smoother: Smoother) -> bool:
     return bool(np.vdot(left, guessed) / scale > MIMICRY + len(left) ** -0.5)
 
 
-class Echo(NamedTuple):
+class ConfirmationBias(NamedTuple):
     """What running the rounds again with some labels hidden showed.
 
     Attributes
     ----------
     inverse_temperature : float
         At most 1: the hidden labels' best one, over that of the labels that took part.
-    is_chamber : bool
+    is_self_confirming : bool
         Whether neighbourhoods settle on choices that the labels do not bear out, as
         they do among guesses at an age.
     """
 
     inverse_temperature: float = 1.0
-    is_chamber: bool = False
+    is_self_confirming: bool = False
 
 
-def measure_echo(rounds: Rounds, smoothers: Sequence[Smoother], fold: Ints) -> Echo:
+def measure_bias(
+    rounds: Rounds, smoothers: Sequence[Smoother], fold: Ints
+) -> ConfirmationBias:
     """Repeat the rounds with these smoothers alone, once without each fold's labels."""
     # Only a label that leaves a choice can have that choice come back to it.
     choice = rounds.label_model.choice(rounds.rows)
     if choice < 0.02 or len(fold) < 10 * FOLDS or not fold.any():
-        return Echo()
+        return ConfirmationBias()
     trial = _Trial(rounds, smoothers, fold)
     hidden, seen = trial.run(1.0)
-    is_chamber = False
-    echo = seen.information - hidden.information
-    if echo > max(hidden.information / 2, ECHO_CHAMBER):
+    is_self_confirming = False
+    bias = seen.information - hidden.information
+    if bias > max(hidden.information / 2, STRONG_BIAS):
         gain = trial.run(DEPENDENT)[0].information - hidden.information
-        is_chamber = gain > CHAMBER_GAIN
+        is_self_confirming = gain > TRIAL_GAIN
     # The ratio forgives the hidden fold's lack of labels, and the power alone does not.
     power = (hidden.power / seen.power * min(hidden.power, 1)) ** 0.5
     # Where labels say little of it, a standard error less errs toward unsure.
-    return Echo(min(power * np.exp(-hidden.error), 1.0), bool(is_chamber))
+    return ConfirmationBias(
+        min(power * np.exp(-hidden.error), 1.0), bool(is_self_confirming)
+    )
 
 
 class _Tempered(NamedTuple):

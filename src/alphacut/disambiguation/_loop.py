@@ -96,8 +96,10 @@ def disambiguate(
         threads_for(np.inf if len(rows) > _ROWS_ON_ONE_THREAD else 0),
         progress("Fitting the members", 3) as advance,
     ):
-        members, rounds, echo = _run(core, rows, model, estimators, stated, advance)
-        ensemble, predicted = _finish(table, members, rounds, echo)
+        members, rounds, debiasing = _run(
+            core, rows, model, estimators, stated, advance
+        )
+        ensemble, predicted = _finish(table, members, rounds, debiasing)
 
     calibration = SetCalibration.fit(
         predicted[rows],
@@ -119,7 +121,7 @@ def _run(
     stated: Floats | None,
     advance: Callable[[], None],
 ) -> tuple[list[Member], Rounds, float]:
-    """Reweight the core. Return the members, the rounds, and the echo's correction."""
+    """Reweight the core. Return the members, the rounds, and an inverse temperature."""
     own = [each for each in estimators if not isinstance(each, str)]
     members: list[Member] = [EstimatorMember(core, each) for each in own]
     some = core.draw(Pilot.size(len(rows), len(model.shares)))
@@ -147,17 +149,17 @@ def _run(
     if not kernels:
         # The user's members are too slow to run again, so the pilot stands in.
         fold = sample.folds(_confirmation.FOLDS)
-        echo = _confirmation.measure_echo(pilot.rounds, pilot.smoothers, fold)
-        return members, rounds, echo.inverse_temperature
-    echo = _confirmation.measure_echo(rounds, kernels, core.folds(_confirmation.FOLDS))
-    if echo.is_chamber:
+        bias = _confirmation.measure_bias(pilot.rounds, pilot.smoothers, fold)
+        return members, rounds, bias.inverse_temperature
+    bias = _confirmation.measure_bias(rounds, kernels, core.folds(_confirmation.FOLDS))
+    if bias.is_self_confirming:
         model.take_literally()
         rounds = run_rounds(_confirmation.DEPENDENT, blurred_only=True)
-    return members, rounds, echo.inverse_temperature
+    return members, rounds, bias.inverse_temperature
 
 
 def _finish(
-    table: Sample, members: list[Member], rounds: Rounds, echo: float
+    table: Sample, members: list[Member], rounds: Rounds, debiasing: float
 ) -> tuple[Ensemble, Floats]:
     """Fit the last models; return them and all rows' held-out predictions."""
     rows, inputs, n_jobs = rounds.rows, table.inputs, table.n_jobs
@@ -178,7 +180,9 @@ def _finish(
             models[place], held_out[place] = last
             outputs[place] = held_out[place][rows]
     rounds.step(outputs, steps=30)
-    ensemble = replace(early, models=models, stacker=calibrated(rounds, outputs, echo))
+    ensemble = replace(
+        early, models=models, stacker=calibrated(rounds, outputs, debiasing)
+    )
     rounds.reweight(ensemble.stacker.proba(outputs))
 
     predicted = targets

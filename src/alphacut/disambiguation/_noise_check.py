@@ -19,7 +19,7 @@ CHANCE_NATS = 3.0
 # Classes are apart if the features remove this share of their entropy.
 SEPARATION = 0.6
 # The share of their information that members may lose by learning overturned labels.
-LEEWAY = 0.02
+TOLERATED_LOSS = 0.02
 _STEPS = 20
 
 
@@ -57,7 +57,9 @@ class NoiseCheck:
     def most_noise(self, last: Stacker, predicted: Floats, noise: float) -> float:
         """Return how much noise to allow, given what the rounds ended with."""
         # Where classes overlap, members that learn overturned labels predict worse.
-        is_no_worse = last.information > (1 - LEEWAY) * self.sound - self.chance / 2
+        is_no_worse = (
+            last.information > (1 - TOLERATED_LOSS) * self.sound - self.chance / 2
+        )
         left = entr(predicted).sum(axis=1).mean() / entr(predicted.mean(axis=0)).sum()
         are_apart = 1 - left > SEPARATION and self.sound > 3 * self.chance
         if is_no_worse and (self.shown or are_apart):

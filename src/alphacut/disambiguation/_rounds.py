@@ -40,7 +40,7 @@ class Rounds:
     independence : float, default=1.0
         The power of a prediction in Bayes' rule. It is 1 for a second witness.
     blurred_only : bool, default=False
-        Whether what sets a grade apart from the next one is only an echo.
+        Whether what sets a grade apart from the next one is only confirmation bias.
 
     Attributes
     ----------
@@ -159,5 +159,5 @@ class Rounds:
             recovered, weights = self.recover(rows, some), self.weights[self.fitted]
             self._factors = prior_factors(recovered, self.stated, weights)
         elif not self.label_model.is_literal:
-            self.label_model.hold_shares(rows, some)
+            self.label_model.constrain_prior(rows, some)
         self.targets = self.recover(self.rows, predicted)

@@ -124,12 +124,14 @@ class Stacker:
             ratios = sound + noise * noisy
             chance = np.einsum("ki,ki->i", proba, ratios) + 1e-12
             proba *= weights / chance
-            noise_slope = cost - np.vdot(proba, noisy)
+            noise_gradient = cost - np.vdot(proba, noisy)
             proba *= chance - ratios
             pull = precision @ (factors - usual)
             value = pull @ (factors - usual) / 2 + cost * noise
             value -= weights.astype(float) @ np.log(chance)
-            return value, np.append(scores @ proba.ravel() + pull, noise_slope) * units
+            return value, np.append(
+                scores @ proba.ravel() + pull, noise_gradient
+            ) * units
 
         limits = (
             self._bounds(blurred_only),

@@ -88,15 +88,15 @@ def fit_censored(
         if round_ > 3 and abs(log_likelihood - previous) < 5e-4:
             break
         previous = log_likelihood
-        slope, bend = pulls(posterior, held_out, doubt + noise)
+        gradient, hessian = pulls(posterior, held_out, doubt + noise)
         kept = _DAMPING if round_ else 0.0
         # The bound is exact, but rounding crosses it if one row outweighs all others.
-        left = np.maximum(1 - bend * doubt, noise / (doubt + noise))
+        left = np.maximum(1 - hessian * doubt, noise / (doubt + noise))
         share = (1 - kept) * weights / left
-        precision = kept * precision + share * bend
-        pull = kept * pull + share * (slope + bend * held_out)
+        precision = kept * precision + share * hessian
+        pull = kept * pull + share * (gradient + hessian * held_out)
         if round_:
-            noise = next_noise(noise, slope, bend, weights)
+            noise = next_noise(noise, gradient, hessian, weights)
 
         solution, fitted, variance, fixed = ridge.solve(precision, pull, prior)
         others = np.maximum(1 - precision * variance, 1e-9)

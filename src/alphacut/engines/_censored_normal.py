@@ -98,16 +98,18 @@ def _log_density(standard: Floats) -> Floats:
 def pulls(
     posterior: Posterior, mean: Floats, variance: Floats | float
 ) -> tuple[Floats, Floats]:
-    """Return the log likelihood's slope in the mean, and its negated curvature."""
-    slope = (posterior.mean - mean) / variance
-    return slope, np.maximum(1 - posterior.variance / variance, 1e-9) / variance
+    """Return the log likelihood's gradient in the mean, and its negated curvature."""
+    gradient = (posterior.mean - mean) / variance
+    return gradient, np.maximum(1 - posterior.variance / variance, 1e-9) / variance
 
 
-def next_noise(noise: float, slope: Floats, bend: Floats, weights: Floats) -> float:
+def next_noise(
+    noise: float, gradient: Floats, hessian: Floats, weights: Floats
+) -> float:
     """Step toward the variance at which the likelihood's derivative vanishes.
 
     One imagined residual of 0.1 keeps it positive when the labels can all be met, and
     finite when they say nothing about it. The labels are in units of about 1.
     """
-    ratio = (weights @ slope**2 + 0.01 / noise**2) / (weights @ bend + 1 / noise)
+    ratio = (weights @ gradient**2 + 0.01 / noise**2) / (weights @ hessian + 1 / noise)
     return min(noise * float(np.clip(ratio, 0.1, 10)), 100.0)

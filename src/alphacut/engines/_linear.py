@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg, optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from alphacut._arrays import softmax
 from alphacut._errors import InputError
 from alphacut._limits import check_size
 from alphacut._progress import progress
@@ -23,7 +24,6 @@ from alphacut.losses import (
     candidate_columns,
     host_cut_weights,
     optimism,
-    softmax,
 )
 
 _MAX_COEFFICIENTS = 20_000_000
@@ -245,12 +245,12 @@ class _Objective:
         scores += model.intercept
         if scores.shape[1] == 1:
             scores = scores @ np.array([[-0.5, 0.5]])
-        value, slopes = self._risk(scores, loss, aggregate, targets)
-        if slopes.shape[1] == 2:
-            slopes = slopes @ np.array([[-0.5], [0.5]])
+        value, on_scores = self._risk(scores, loss, aggregate, targets)
+        if on_scores.shape[1] == 2:
+            on_scores = on_scores @ np.array([[-0.5], [0.5]])
         value += penalty / 2 * np.vdot(model.coef, model.coef)
-        on_intercept = (np.ones(len(slopes)) @ slopes)[:, None]
-        on_coef = (self._transposed @ slopes).T - on_intercept * self._mean
+        on_intercept = (np.ones(len(on_scores)) @ on_scores)[:, None]
+        on_coef = (self._transposed @ on_scores).T - on_intercept * self._mean
         on_coef += penalty * model.coef
         if self._basis is not None:
             on_coef = on_coef @ self._basis.T
@@ -269,8 +269,8 @@ class _Objective:
         class_losses, gradient = PRECISE_LOSSES[loss](np.asfortranarray(scores))
         self._aim(targets, class_losses.take(self._cells), aggregate)
         shares = targets @ np.ones((targets.shape[1], 1))
-        slopes = gradient(np.asfortranarray(targets / np.maximum(shares, 1e-300)))
-        return float(np.vdot(targets, class_losses)), slopes * shares
+        on_scores = gradient(np.asfortranarray(targets / np.maximum(shares, 1e-300)))
+        return float(np.vdot(targets, class_losses)), on_scores * shares
 
     def _aim(self, targets: Floats, class_losses: Floats, aggregate: Aggregate) -> None:
         if aggregate != "mean":

@@ -186,7 +186,7 @@ def _descend(columns: Floats, masses: Floats, scratch: _Scratch, line: Floats) -
     Wide intervals leave many lines tied, so a weak pull picks one near the start. The
     curvature is the costly part, and is kept while the steps shrink quickly.
     """
-    size, slopes = len(line), scratch.by_row[3]
+    size, gradients = len(line), scratch.by_row[3]
     system, pull = scratch.systems[0], scratch.systems[1]
     start, step, pulled = scratch.vectors[0], scratch.vectors[1], scratch.vectors[2]
     for a in range(size):
@@ -208,7 +208,7 @@ def _descend(columns: Floats, masses: Floats, scratch: _Scratch, line: Floats) -
         if is_stale:
             _curve(columns, scratch)
         for a in range(size):
-            step[a] = 2 * pulled[a] + _dot(columns[a], slopes, len(slopes))
+            step[a] = 2 * pulled[a] + _dot(columns[a], gradients, len(gradients))
         _solve(system, step)
         largest = 0.0
         for a in range(size):
@@ -222,7 +222,11 @@ def _descend(columns: Floats, masses: Floats, scratch: _Scratch, line: Floats) -
 @_loop
 def _risk(columns: Floats, masses: Floats, line: Floats, scratch: _Scratch) -> float:
     """Return a line's loss, and leave each row's two derivatives in the scratch."""
-    fitted, bends, slopes = scratch.by_row[1], scratch.by_row[2], scratch.by_row[3]
+    fitted, hessians, gradients = (
+        scratch.by_row[1],
+        scratch.by_row[2],
+        scratch.by_row[3],
+    )
     lower, upper = scratch.labels[0], scratch.labels[1]
     below, above = scratch.labels[2], scratch.labels[3]
     for row in range(len(fitted)):
@@ -236,28 +240,28 @@ def _risk(columns: Floats, masses: Floats, line: Floats, scratch: _Scratch) -> f
         under, over = lower[row] - fitted[row], fitted[row] - upper[row]
         low, high, mass = below[row], above[row], masses[row]
         distance = max(under, over, 0.0)
-        loss, slope, bend = beyond_core(distance, high if over > 0 else low, True)
+        loss, gradient, hessian = beyond_core(distance, high if over > 0 else low, True)
         cost += mass * loss
-        slopes[row] = mass * (slope if over > 0 else -slope)
-        bends[row] = mass * bend if distance > 0 else 0.0
+        gradients[row] = mass * (gradient if over > 0 else -gradient)
+        hessians[row] = mass * hessian if distance > 0 else 0.0
     return cost
 
 
 @_loop
 def _curve(columns: Floats, scratch: _Scratch) -> None:
     """Factorise the loss's curvature, which only the missed rows add to."""
-    bends, rows, missed = scratch.by_row[2], scratch.rows, scratch.missed
+    hessians, rows, missed = scratch.by_row[2], scratch.rows, scratch.missed
     system, pull = scratch.systems[0], scratch.systems[1]
     count = 0
-    for row in range(len(bends)):
-        bend = bends[row]
-        rows[count], bends[count] = row, bend
-        count += bend > 0
+    for row in range(len(hessians)):
+        hessian = hessians[row]
+        rows[count], hessians[count] = row, hessian
+        count += hessian > 0
     for a in range(len(missed)):
         source, target = columns[a], missed[a]
         for place in range(count):
             target[place] = source[rows[place]]
-    _gram(missed, bends, count, system)
+    _gram(missed, hessians, count, system)
     for a in range(len(system)):
         for b in range(a + 1):
             system[a, b] += 2 * pull[a, b]

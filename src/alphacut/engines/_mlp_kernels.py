@@ -59,25 +59,25 @@ def _backward(
     rows: Rows, layers: list[Floats], parameters: Floats, sizes: Ints, gradient: Floats
 ) -> None:
     """Fill a gradient of zeros, from the logits' own in the last of the layers."""
-    end, slopes = len(parameters), layers[-1]
+    end, deltas = len(parameters), layers[-1]
     for depth in range(len(layers) - 2, -1, -1):
         inputs = layers[depth]
         n_in, n_out = sizes[depth], sizes[depth + 1]
         start = end - (n_in + 1) * n_out
         block = gradient[start:end].reshape(n_in + 1, n_out)
         if inputs.shape[1]:
-            np.dot(inputs.T, slopes, block[:n_in])
+            np.dot(inputs.T, deltas, block[:n_in])
         else:
-            _add_product(rows, slopes, block, True)
-        for row in range(len(slopes)):
+            _add_product(rows, deltas, block, True)
+        for row in range(len(deltas)):
             for unit in range(n_out):
-                block[n_in, unit] += slopes[row, unit]
+                block[n_in, unit] += deltas[row, unit]
         if depth:
             matrix = parameters[start : end - n_out].reshape(n_in, n_out)
-            slopes = np.dot(slopes, matrix.T)
-            for row in range(len(slopes)):
+            deltas = np.dot(deltas, matrix.T)
+            for row in range(len(deltas)):
                 for unit in range(n_in):
-                    slopes[row, unit] *= np.float32(inputs[row, unit] > 0)
+                    deltas[row, unit] *= np.float32(inputs[row, unit] > 0)
         end = start
 
 
@@ -97,9 +97,12 @@ def _adamw(
     # Keeps the moments of a dead unit from going denormal.
     tiny = np.float32(1e-16)
     for index in range(len(parameters)):
-        slope, gradient[index] = np.float32(scale) * gradient[index] + tiny, 0
-        mean = np.float32(0.9) * moments[0, index] + np.float32(0.1) * slope
-        square = np.float32(0.99) * moments[1, index] + np.float32(0.01) * slope * slope
+        derivative, gradient[index] = np.float32(scale) * gradient[index] + tiny, 0
+        mean = np.float32(0.9) * moments[0, index] + np.float32(0.1) * derivative
+        square = (
+            np.float32(0.99) * moments[1, index]
+            + np.float32(0.01) * derivative * derivative
+        )
         moments[0, index], moments[1, index] = mean, square
         change = stride * mean / (math.sqrt(square) + np.float32(1e-8))
         parameters[index] = kept * parameters[index] - change

@@ -88,7 +88,12 @@ class Table:
 
     @contextmanager
     def locating(self) -> Iterator[None]:
-        """Restate an error about one of this table's rows with its line in the file."""
+        """Restate an error about one of this table's rows with its line in the file.
+
+        Yields
+        ------
+        None
+        """
         try:
             yield
         except RowError as error:

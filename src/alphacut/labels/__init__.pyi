@@ -30,4 +30,5 @@ from ._ranking_notation import split_rankings as split_rankings
 from ._ranking_notation import told_apart as told_apart
 from ._terms import split_terms as split_terms
 from ._transforms import discount as discount
+from ._transforms import pignistic as pignistic
 from ._transforms import to_probabilities as to_probabilities

@@ -17,6 +17,15 @@ _ROUNDING = 0.0101
 def check_class_prior(class_prior: Any, classes: Array) -> Floats | None:
     """Return the stated frequencies in the order of `classes`, if any are stated.
 
+    Parameters
+    ----------
+    class_prior : "uniform", mapping of class to share, or None
+    classes : ndarray of shape (n_classes,)
+
+    Returns
+    -------
+    ndarray of shape (n_classes,) or None
+
     Examples
     --------
     >>> check_class_prior({"dog": 0.25, "cat": 0.75}, np.array(["cat", "dog"])).tolist()

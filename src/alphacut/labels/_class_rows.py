@@ -34,6 +34,10 @@ class ClassRows(LabelRows):
             Positions, or a Boolean mask.
         names : array-like
             Each of those rows' class. A blank leaves its row as it is.
+
+        Returns
+        -------
+        FuzzyLabels or Ratings
         """
         rows = np.arange(len(self))[np.asarray(rows) if len(rows) else slice(0)]
         positions = class_positions(names, self.classes)

@@ -37,6 +37,10 @@ def as_labels(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels | Ratings:
     classes : array-like, optional
         Classes known from elsewhere, such as a model's, which a bare column may lack.
 
+    Returns
+    -------
+    FuzzyLabels or Ratings
+
     Examples
     --------
     >>> as_labels([{"cat"}, {"cat", "dog"}, {"fox"}])
@@ -71,7 +75,18 @@ def as_labels(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels | Ratings:
 
 
 def as_fuzzy(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels:
-    """Do as `as_labels`, and turn ratings into votes."""
+    """Do as `as_labels`, and turn ratings into votes.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    classes : array-like, optional
+        As in `as_labels`.
+
+    Returns
+    -------
+    FuzzyLabels
+    """
     labels = as_labels(y, classes)
     return labels.to_fuzzy() if isinstance(labels, Ratings) else labels
 
@@ -79,7 +94,20 @@ def as_fuzzy(y: Any, classes: Iterable[Any] = ()) -> FuzzyLabels:
 def from_degrees_or_probabilities(
     values: Any, classes: Any = None, ordered: bool = False
 ) -> FuzzyLabels:
-    """Read degrees if each row's largest is 1, probabilities if each sums to 1."""
+    """Read degrees if each row's largest is 1, probabilities if each sums to 1.
+
+    Parameters
+    ----------
+    values : array-like of shape (n_samples, n_classes)
+    classes : array-like of shape (n_classes,), optional
+        The columns' names. By default a frame's, or 0, 1, ...
+    ordered : bool, default=False
+        Whether the classes are grades, lowest first.
+
+    Returns
+    -------
+    FuzzyLabels
+    """
     values = as_pandas(values)
     matrix = as_matrix(values, "y")
     largest, totals = matrix.max(axis=1), matrix.sum(axis=1)

@@ -127,6 +127,10 @@ class FuzzyLabels(ClassRows):
             What else means unlabelled, such as -1.
         ordered : bool, default=False
             Whether the classes are grades, lowest first.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         if not 0 <= noise <= 1:
             raise InputError(f"noise is {noise}; use a degree in [0, 1].")
@@ -144,6 +148,18 @@ class FuzzyLabels(ClassRows):
 
         A list or column of collections holds names. A 2-D array, frame or sparse
         matrix is a 0/1 mask.
+
+        Parameters
+        ----------
+        sets : list of collections, or array-like of shape (n_samples, n_classes)
+        classes : array-like, optional
+            All the classes. By default those in `sets`.
+        ordered : bool, default=False
+            Whether the classes are grades, lowest first.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         if len(getattr(sets, "shape", ())) != 2:
             labels = cls._from_codes(*read_sets(sets, classes, ordered), ordered)
@@ -161,7 +177,21 @@ class FuzzyLabels(ClassRows):
     def from_counts(
         cls, counts: Any, classes: Any = None, ordered: bool = False
     ) -> Self:
-        """Divide each class's votes by the row's largest. No votes is unlabelled."""
+        """Divide each class's votes by the row's largest. No votes is unlabelled.
+
+        Parameters
+        ----------
+        counts : array-like of shape (n_samples, n_classes)
+            Votes, or scores of any size.
+        classes : array-like of shape (n_classes,), optional
+            The columns' names. By default a frame's, or 0, 1, ...
+        ordered : bool, default=False
+            Whether the classes are grades, lowest first.
+
+        Returns
+        -------
+        FuzzyLabels
+        """
         counts, classes = _named_matrix(counts, classes, "counts", blank=0)
         refuse_cells(
             ~((counts >= 0) & np.isfinite(counts)),
@@ -178,6 +208,18 @@ class FuzzyLabels(ClassRows):
         """Take soft labels, so that `to_probabilities` gives them back.
 
         One column is the probability of the second of two classes.
+
+        Parameters
+        ----------
+        p : array-like of shape (n_samples, n_classes) or (n_samples,)
+        classes : array-like of shape (n_classes,), optional
+            The columns' names. By default a frame's, or 0, 1, ...
+        ordered : bool, default=False
+            Whether the classes are grades, lowest first.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         if np.ndim(p := as_pandas(p)) == 1:
             second = as_matrix(pd.DataFrame({"p": p}), "p")
@@ -221,6 +263,10 @@ class FuzzyLabels(ClassRows):
             under which one weak test rules a class out.
         classes : pair, default=(0, 1)
             The names of the negative and the positive class.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         return cls.from_counts(
             weigh_tests(results, sensitivity, specificity, rule), classes
@@ -256,6 +302,10 @@ class FuzzyLabels(ClassRows):
             Take every cell as one name.
         separator : str, optional
             Joins alternatives, as `|` does.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         read = read_cells(
             cells,
@@ -284,13 +334,33 @@ class FuzzyLabels(ClassRows):
         return np.count_nonzero(self.degrees, axis=1) == 1
 
     def alpha_cut(self, alpha: float, strong: bool = False) -> Bools:
-        """Mark the classes whose degree reaches `alpha`, or exceeds it if `strong`."""
+        """Mark the classes whose degree reaches `alpha`, or exceeds it if `strong`.
+
+        Parameters
+        ----------
+        alpha : float
+            A level in [0, 1].
+        strong : bool, default=False
+
+        Returns
+        -------
+        Boolean ndarray of shape (n_samples, n_classes)
+        """
         if not 0 <= alpha <= 1:
             raise InputError(f"alpha is {alpha}; choose a level in [0, 1].")
         return self.degrees > alpha if strong else self.degrees >= alpha
 
     def possibility(self, classes: Any) -> Floats:
-        """Return how possible it is, per row, that the class is among `classes`."""
+        """Return how possible it is, per row, that the class is among `classes`.
+
+        Parameters
+        ----------
+        classes : class name, or collection of them
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         if isinstance(classes, str) or not isinstance(classes, Iterable):
             classes = [classes]
         try:
@@ -300,11 +370,21 @@ class FuzzyLabels(ClassRows):
         return self.degrees[:, columns[columns >= 0]].max(axis=1, initial=0)
 
     def to_probabilities(self) -> Floats:
-        """Return the chance of each class under a random alpha-cut (Eq. 33)."""
+        """Return the chance of each class under a random alpha-cut (Eq. 33).
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return _transforms.to_probabilities(self.degrees)
 
     def to_text(self) -> list[str]:
-        """Write each row in the notation that `parse` reads."""
+        """Write each row in the notation that `parse` reads.
+
+        Returns
+        -------
+        list of str
+        """
         return write_cells(self.degrees, [str(name) for name in self.classes])
 
     def settle(self, rows: Any, names: Any) -> Self:

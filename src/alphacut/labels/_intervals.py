@@ -86,6 +86,10 @@ class Intervals(LabelRows):
             The decimal mark. By default it is a point, but a column that leaves
             open whether ``1,250`` is 1250 or 1.25 is refused.
 
+        Returns
+        -------
+        Intervals
+
         Examples
         --------
         >>> Intervals.parse(["<10", "10-25", "refused"], missing="refused").to_text()
@@ -143,6 +147,14 @@ class Intervals(LabelRows):
         """Return the ends of the values whose possibility is at least `alpha`.
 
         Level 0 gives the ends of the support. `alpha` may be one level per row.
+
+        Parameters
+        ----------
+        alpha : float or array-like of shape (n_samples,)
+
+        Returns
+        -------
+        lower, upper : ndarray of shape (n_samples,)
         """
         level = np.asarray(alpha, dtype=np.float64)
         if not np.all((level >= 0) & (level <= 1)):
@@ -153,7 +165,16 @@ class Intervals(LabelRows):
         )
 
     def possibility(self, values: ArrayLike) -> Floats:
-        """Return how possible each row's label finds one value for that row."""
+        """Return how possible each row's label finds one value for that row.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_samples,)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         value = np.asarray(values, dtype=np.float64)
         distance = np.abs(value - np.clip(value, self.lower, self.upper))
         spread = np.where(value < self.lower, self.spread, self.upper_spread)
@@ -164,6 +185,14 @@ class Intervals(LabelRows):
         """Return the mean and standard deviation of the finite ends.
 
         They set the units in which a learner works, so the scale is never 0.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (n_samples,), optional
+
+        Returns
+        -------
+        location, scale : float
         """
         finite = np.isfinite(self._values[:2])
         share = (finite * (1.0 if weights is None else weights))[finite]
@@ -177,7 +206,17 @@ class Intervals(LabelRows):
         return float(location), float(np.sqrt(variance))
 
     def map(self, rising: Callable[[Floats], Floats]) -> Self:
-        """Return the labels with an increasing function applied to their corners."""
+        """Return the labels with an increasing function applied to their corners.
+
+        Parameters
+        ----------
+        rising : callable
+            Takes and returns an array.
+
+        Returns
+        -------
+        Intervals
+        """
         least, most = self.alpha_cut(0)
         return self._from_corners(
             *(rising(end) for end in (least, self.lower, self.upper, most))
@@ -193,11 +232,21 @@ class Intervals(LabelRows):
         return cls(lower, upper, below, above)
 
     def to_text(self) -> list[str]:
-        """Return each row in the notation that `parse` reads back exactly."""
+        """Return each row in the notation that `parse` reads back exactly.
+
+        Returns
+        -------
+        list of str
+        """
         return list(map(write_interval, *self._values.tolist()))
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the ends as columns, with the spreads if any row is fuzzy."""
+        """Return the ends as columns, with the spreads if any row is fuzzy.
+
+        Returns
+        -------
+        DataFrame
+        """
         names = ["lower", "upper", "spread", "upper_spread"][: self.shape[1]]
         return pd.DataFrame(dict(zip(names, self._values, strict=False)))
 
@@ -222,6 +271,10 @@ def as_intervals(y: Any) -> Intervals:
     y : Intervals or array-like
         One column of exact numbers, text or pandas intervals; two columns of lower
         and upper ends; or four columns of a trapezoid's corners, rising.
+
+    Returns
+    -------
+    Intervals
 
     Examples
     --------

@@ -97,6 +97,10 @@ class Rankings(LabelRows):
         missing : str or list of str, optional
             More words that rank nothing, in any case.
 
+        Returns
+        -------
+        Rankings
+
         Examples
         --------
         >>> Rankings.parse(["b>a"], labels=list("abcd"), top_k=True).to_text()
@@ -144,6 +148,14 @@ class Rankings(LabelRows):
         """Return the same rankings over these labels, in their order.
 
         A label that no row ranks may be left out, and a new one is not ranked.
+
+        Parameters
+        ----------
+        labels : array-like of shape (n_labels,)
+
+        Returns
+        -------
+        Rankings
         """
         names = _names(labels, None)
         column = {str(name): place for place, name in enumerate(names)}
@@ -160,11 +172,21 @@ class Rankings(LabelRows):
         return type(self)(positions, names)
 
     def to_text(self) -> list[str]:
-        """Return each row in the notation that `parse` reads back exactly."""
+        """Return each row in the notation that `parse` reads back exactly.
+
+        Returns
+        -------
+        list of str
+        """
         return write_rankings(self.positions, self.labels.tolist())
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the positions, with a column for each label."""
+        """Return the positions, with a column for each label.
+
+        Returns
+        -------
+        DataFrame
+        """
         return pd.DataFrame(self.positions, columns=self.labels).astype("Int64")
 
     def __repr__(self) -> str:
@@ -187,6 +209,10 @@ def as_rankings(y: Any, labels: ArrayLike | None = None) -> Rankings:
     labels : array-like, optional
         The labels to return the rankings over, such as a fitted ranker's. Named
         labels are matched by name, and a bare matrix's columns by position.
+
+    Returns
+    -------
+    Rankings
 
     Examples
     --------

@@ -121,6 +121,10 @@ class Ratings(ClassRows):
             The items in row order, unrated ones included. By default, sorted.
         **notation
             As in `Ratings`.
+
+        Returns
+        -------
+        Ratings
         """
         given = {"item": item, "rater": rater, "label": label, "confidence": confidence}
         columns = {k: as_column(v) for k, v in given.items() if v is not None}
@@ -178,7 +182,16 @@ class Ratings(ClassRows):
         )
 
     def with_known_accuracy(self, accuracy: Mapping[Any, float]) -> Self:
-        """Return ratings in which these raters' accuracies are given, not estimated."""
+        """Return ratings in which these raters' accuracies are given, not estimated.
+
+        Parameters
+        ----------
+        accuracy : mapping of rater name to share
+
+        Returns
+        -------
+        Ratings
+        """
         position = {str(name): index for index, name in enumerate(self.raters)}
         known = self.known_accuracy.copy()
         for name, value in accuracy.items():
@@ -209,6 +222,10 @@ class Ratings(ClassRows):
             among their answers, and confidence c leaves 1 - c to every other class.
             "paper" sums the confidences instead. "union" allows whatever any rater
             allowed.
+
+        Returns
+        -------
+        FuzzyLabels
         """
         check_choice("rule", rule, ["votes", "paper", "union"])
         sure = 1.0 if self.confidence is None else self.confidence

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace
 from scipy import sparse
 
+from alphacut._arrays import Tensor, columns, increments, unsort
 from alphacut._errors import InputError, RowError
 from alphacut._typing import Array, Bools, Floats
 
@@ -45,15 +47,20 @@ def sums_to_one(totals: Any, n_terms: Any) -> Any:
     return np.abs(totals - 1) <= np.minimum(0.005 * n_terms, 0.03) + ROUNDING
 
 
-def to_probabilities(degrees: Floats) -> Floats:
+def pignistic(degrees: Tensor) -> Tensor:
     """Eq. 33: share each slice of height equally among the classes that reach it."""
+    xp = array_namespace(degrees)
+    order = xp.argsort(degrees, axis=1)
+    heights = increments(xp.take_along_axis(degrees, order, axis=1))
+    sizes = xp.astype(degrees.shape[1] - columns(degrees), degrees.dtype)
+    return unsort(xp.cumulative_sum(heights / sizes, axis=1), order)
+
+
+def to_probabilities(degrees: Floats) -> Floats:
+    """Apply Eq. 33 to a NumPy array; sets have one slice, and need no sorting."""
     if ((degrees == 0) | (degrees == 1)).all():
         return degrees / degrees.sum(axis=1, keepdims=True)
-    order = np.argsort(degrees, axis=1)
-    rising = np.take_along_axis(degrees, order, axis=1)
-    shares = np.diff(rising, axis=1, prepend=0) / np.arange(degrees.shape[1], 0, -1)
-    np.put_along_axis(rising, order, np.cumsum(shares, axis=1, out=shares), axis=1)
-    return rising
+    return pignistic(degrees)
 
 
 def to_degrees(probabilities: Floats) -> Floats:

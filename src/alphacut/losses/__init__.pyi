@@ -11,10 +11,6 @@ from ._margin import hat_loss as hat_loss
 
 # isort: split
 # For the other folders, and not in the manual.
-from ._arrays import columns as columns
-from ._arrays import floored as floored
-from ._arrays import softmax as softmax
-from ._arrays import weighted_sum as weighted_sum
 from ._cut_weights import Aggregate as Aggregate
 from ._cut_weights import candidate_columns as candidate_columns
 from ._cut_weights import cut_weights as cut_weights
@@ -23,7 +19,7 @@ from ._cut_weights import optimism as optimism
 from ._interval import LOSSES as LOSSES
 from ._interval import beyond_core as beyond_core
 from ._interval import check_bounded as check_bounded
-from ._interval import loss_and_slope as loss_and_slope
+from ._interval import loss_and_gradient as loss_and_gradient
 from ._kendall import complete as complete
 from ._kendall import matched as matched
 from ._precise import PRECISE_LOSSES as PRECISE_LOSSES

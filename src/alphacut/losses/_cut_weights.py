@@ -5,16 +5,15 @@ from numbers import Real
 import numpy as np
 from array_api_compat import array_namespace
 
-from alphacut._errors import InputError, suggest
-from alphacut._typing import Floats, Ints
-from alphacut.labels import to_probabilities
-from alphacut.losses._arrays import (
+from alphacut._arrays import (
     Tensor,
-    columns,
     increments,
     running_maximum,
     unsort,
 )
+from alphacut._errors import InputError, suggest
+from alphacut._typing import Floats, Ints
+from alphacut.labels import pignistic, to_probabilities
 
 Aggregate = str | float
 
@@ -42,7 +41,7 @@ def cut_weights(class_losses: Tensor, degrees: Tensor, aggregate: Aggregate) -> 
     xp = array_namespace(class_losses, degrees)
     share = optimism(aggregate)
     if share is None:
-        return _shared_evenly(degrees)
+        return pignistic(degrees)
     order = xp.argsort(class_losses if share > 0 else -class_losses, axis=1)
     ranked = xp.take_along_axis(degrees, order, axis=1)
     # A class is the first of a cut from the highest degree before it up to its own.
@@ -51,15 +50,6 @@ def cut_weights(class_losses: Tensor, degrees: Tensor, aggregate: Aggregate) -> 
         last = increments(running_maximum(xp.flip(ranked, axis=1)))
         weights = share * weights + (1 - share) * xp.flip(last, axis=1)
     return unsort(weights, order)
-
-
-def _shared_evenly(degrees: Tensor) -> Tensor:
-    """Eq. 33 without a branch on values, which would make an accelerator wait."""
-    xp = array_namespace(degrees)
-    order = xp.argsort(degrees, axis=1)
-    heights = increments(xp.take_along_axis(degrees, order, axis=1))
-    sizes = xp.astype(degrees.shape[1] - columns(degrees), degrees.dtype)
-    return unsort(xp.cumulative_sum(heights / sizes, axis=1), order)
 
 
 def host_cut_weights(

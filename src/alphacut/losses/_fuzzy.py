@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from alphacut._arrays import weighted_sum
 from alphacut._errors import check_choice
 from alphacut._typing import Floats
-from alphacut.losses._arrays import weighted_sum
 from alphacut.losses._cut_weights import Aggregate, host_cut_weights
 from alphacut.losses._inputs import as_matrix, degrees_for, refuse
 from alphacut.losses._precise import PRECISE_LOSSES, Losses

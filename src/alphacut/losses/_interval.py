@@ -38,11 +38,11 @@ def _least(
     low: float, high: float, below: float, above: float, squared: bool
 ) -> tuple[float, float]:
     if low > 0:
-        loss, slope, _ = beyond_core(low, below, squared)
-        return loss, -slope
+        loss, gradient, _ = beyond_core(low, below, squared)
+        return loss, -gradient
     if high < 0:
-        loss, slope, _ = beyond_core(-high, above, squared)
-        return loss, slope
+        loss, gradient, _ = beyond_core(-high, above, squared)
+        return loss, gradient
     return 0.0, 0.0
 
 
@@ -59,7 +59,7 @@ def _mean(
     # Until t = entry the prediction is outside the cut, and costs |centre|.
     gap, spread = (low, below) if low > 0 else (max(-high, 0.0), above)
     entry = 0.0 if gap == 0 else 1.0 if gap >= spread else gap / spread
-    loss, slope = entry * abs(centre + drift * entry / 2), -entry * np.sign(centre)
+    loss, gradient = entry * abs(centre + drift * entry / 2), -entry * np.sign(centre)
     # Inside, a cut costs width / 4 + centre² / width, and centre is linear in width.
     rest, first = 1 - entry, width + growth * entry
     tilt = drift / growth if growth > 0 else 0.0
@@ -72,7 +72,7 @@ def _mean(
         inverse_width = math.log1p(growth * rest / first) / growth
     loss += (0.25 + tilt * tilt) * rest * (first + growth * rest / 2)
     loss += offset * (offset * inverse_width + 2 * tilt * rest)
-    return loss, slope - 2 * (offset * inverse_width + tilt * rest)
+    return loss, gradient - 2 * (offset * inverse_width + tilt * rest)
 
 
 @kernel
@@ -83,15 +83,15 @@ def _most(
     turn = 0.0
     if above != below:
         turn = min(max((low + high) / (below - above), 0.0), 1.0)
-    loss = slope = 0.0
+    loss = gradient = 0.0
     for start, stop in ((0.0, turn), (turn, 1.0)):
         middle, length = (start + stop) / 2, stop - start
         down, up = below * middle - low, above * middle + high
         reach, side = max(down, up), np.sign(down - up)
         sweep = length * (below if down > up else above)
         loss += length * (reach * reach + sweep * sweep / 12 if squared else reach)
-        slope += length * side * (2 * reach if squared else 1.0)
-    return loss, slope
+        gradient += length * side * (2 * reach if squared else 1.0)
+    return loss, gradient
 
 
 @kernel
@@ -127,7 +127,7 @@ def check_bounded(y: Intervals, aggregate: str | float, skip: Any = False) -> No
             )
 
 
-def loss_and_slope(
+def loss_and_gradient(
     y: Intervals, prediction: Floats, loss: str, aggregate: str | float
 ) -> Floats:
     """Return each row's loss and its derivative in the prediction, as two rows."""
@@ -185,4 +185,4 @@ def interval_loss(
         )
     for row in np.flatnonzero(~np.isfinite(values))[:1]:
         raise RowError(row, f"the prediction is {values.flat[row]}; it must be finite.")
-    return loss_and_slope(y, values, loss, aggregate)[0]
+    return loss_and_gradient(y, values, loss, aggregate)[0]

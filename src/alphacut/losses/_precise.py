@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from array_api_compat import array_namespace
 
-from alphacut.losses._arrays import Tensor, columns, floored, softmax, sums_from_right
+from alphacut._arrays import Tensor, columns, floored, softmax, sums_from_right
 
 Losses = tuple[Tensor, Callable[[Tensor], Tensor]]
 PreciseLoss = Callable[[Tensor], Losses]

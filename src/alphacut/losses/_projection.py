@@ -5,8 +5,8 @@ import math
 import numpy as np
 from array_api_compat import array_namespace
 
+from alphacut._arrays import Tensor, floored, unsort, weighted_sum
 from alphacut._typing import Floats
-from alphacut.losses._arrays import Tensor, floored, unsort, weighted_sum
 
 
 def count_levels(degrees: Floats) -> int:

@@ -96,20 +96,57 @@ class Bootstrap:
         self._draws = random.multinomial(n_blocks, even, RESAMPLES).T.astype(float, "C")
 
     def means(self, values: Array, among: Bools) -> Floats:
-        """Return each resample's mean of the values, over the chosen rows."""
+        """Return each resample's mean of the values, over the chosen rows.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_samples,)
+        among : Boolean ndarray of shape (n_samples,)
+            The chosen rows.
+
+        Returns
+        -------
+        ndarray
+            One mean a resample.
+        """
         chosen = among, np.where(among, values, 0)
         totals = [np.bincount(self._block, each) for each in chosen]
         sizes, sums = totals @ self._draws
         return sums / np.where(sizes > 0, sizes, np.nan)
 
     def n_groups(self, among: Bools) -> int:
-        """Count the groups to which the chosen rows belong."""
+        """Count the groups to which the chosen rows belong.
+
+        Parameters
+        ----------
+        among : Boolean ndarray of shape (n_samples,)
+            The chosen rows.
+
+        Returns
+        -------
+        int
+        """
         return int(np.count_nonzero(np.bincount(self._group, among)))
 
     def interval(
         self, value: float, resampled: Floats, n_groups: int, most_rows: float = np.inf
     ) -> Estimate:
-        """Return a figure in [0, 1] with its interval, given its resampled values."""
+        """Return a figure in [0, 1] with its interval, given its resampled values.
+
+        Parameters
+        ----------
+        value : float
+        resampled : ndarray
+            The figure in each resample.
+        n_groups : int
+            The groups that the figure rests on.
+        most_rows : float
+            The most independent rows that they can be worth.
+
+        Returns
+        -------
+        Estimate
+        """
         if n_groups < FEWEST_GROUPS:
             return Estimate()
         variance = resampled[~np.isnan(resampled)].var()
@@ -120,7 +157,18 @@ class Bootstrap:
         return Estimate(float(value), float(low), float(high))
 
     def share(self, values: ArrayLike, among: ArrayLike | None = None) -> Estimate:
-        """Return the mean of values in [0, 1], over the chosen rows or over all."""
+        """Return the mean of values in [0, 1], over the chosen rows or over all.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_samples,)
+        among : Boolean ndarray of shape (n_samples,)
+            The chosen rows.
+
+        Returns
+        -------
+        Estimate
+        """
         numbers = np.asarray(values)
         rows = np.ones(len(numbers), bool) if among is None else np.asarray(among, bool)
         if not rows.any():

@@ -71,7 +71,18 @@ def mean_possibility(
 
 
 def row_possibility(y: Any, predicted: ArrayLike) -> Floats:
-    """Return each row's term of `mean_possibility`; NaN if it is unlabelled."""
+    """Return each row's term of `mean_possibility`; NaN if it is unlabelled.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    predicted : array-like of shape (n_samples,)
+        Class names.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+    """
     labels, column = read_predicted(y, predicted)
     return np.where(labels.is_labelled, _degrees_at(labels, column), np.nan)
 
@@ -138,7 +149,21 @@ def accuracy_bounds(
 def row_accuracy_bounds(
     y: Any, predicted: ArrayLike, *, alpha: float = 0.0
 ) -> AccuracyBounds:
-    """Return each row's terms of `accuracy_bounds`; NaN if it is unlabelled."""
+    """Return each row's terms of `accuracy_bounds`; NaN if it is unlabelled.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    predicted : array-like of shape (n_samples,)
+        Class names.
+    alpha : float, optional
+        As in `accuracy_bounds`.
+
+    Returns
+    -------
+    AccuracyBounds
+        Of arrays of shape (n_samples,).
+    """
     labels, column = read_predicted(y, predicted)
     possible = labels.alpha_cut(alpha, strong=alpha == 0)
     allowed = possible[np.arange(len(labels)), column] & (column >= 0)
@@ -176,7 +201,18 @@ def balanced_accuracy(
 
 
 def row_accuracy(y: Any, predicted: ArrayLike) -> Floats:
-    """Return 1 for a right prediction and 0 for a wrong one; NaN unless precise."""
+    """Return 1 for a right prediction and 0 for a wrong one; NaN unless precise.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    predicted : array-like of shape (n_samples,)
+        Class names.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+    """
     labels, column = read_predicted(y, predicted)
     return np.where(_precise_rows(labels), _degrees_at(labels, column), np.nan)
 
@@ -233,7 +269,21 @@ def row_log_loss(
     classes: ArrayLike | None = None,
     aggregate: str | float = "min",
 ) -> Floats:
-    """Return each row's term of `fuzzy_log_loss`; NaN if it is unlabelled."""
+    """Return each row's term of `fuzzy_log_loss`; NaN if it is unlabelled.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    probabilities : array-like or DataFrame of shape (n_samples, n_classes)
+    classes : array-like, optional
+        As in `fuzzy_log_loss`.
+    aggregate : {"min", "mean", "max"} or float, default="min"
+        As in `alphacut.losses.fuzzy_loss`.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+    """
     probabilities = as_pandas(probabilities)
     if classes is None:
         classes = getattr(probabilities, "columns", None)
@@ -300,7 +350,22 @@ def row_grade_distance(
     order: ArrayLike | None = None,
     aggregate: str | float = "min",
 ) -> Floats:
-    """Return each row's term of `grade_distance`; NaN if it is unlabelled."""
+    """Return each row's term of `grade_distance`; NaN if it is unlabelled.
+
+    Parameters
+    ----------
+    y : FuzzyLabels, Ratings or array-like
+    predicted : array-like of shape (n_samples,)
+        Class names.
+    order : array-like, optional
+        Every grade, lowest first.
+    aggregate : {"min", "mean", "max"} or float, default="min"
+        As in `alphacut.losses.fuzzy_loss`.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+    """
     labels, _ = read_predicted(as_grades(y, order), predicted)
     grade = class_positions(predicted, labels.classes)
     steps = np.abs(grade[:, None] - np.arange(len(labels.classes), dtype=np.float64))

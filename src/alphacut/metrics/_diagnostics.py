@@ -132,6 +132,20 @@ def calibration(
     likeliest class's. Rows are put into up to ten bins of about equal size. The
     parameters are those of `diagnostics`.
 
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        True class names, which may be blank.
+    proba : array-like of shape (n_samples, n_classes)
+    classes : array-like of shape (n_classes,), optional
+        The columns' names. By default a frame's, or 0, 1, ...
+    groups : array-like of shape (n_samples,), optional
+        Rows that share a value, such as a patient, count as one unit.
+    level : float, default=0.95
+        The intervals' confidence level.
+    random_state : int, RandomState or None, default=0
+        Fixes the bootstrap.
+
     Returns
     -------
     DataFrame
@@ -175,6 +189,10 @@ def threshold_for_sensitivity(
         Out-of-sample probabilities of being a case. NaN is left out.
     sensitivity : float
         Between 0 and 1.
+
+    Returns
+    -------
+    float
 
     Examples
     --------

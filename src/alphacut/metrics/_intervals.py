@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from alphacut._typing import Floats
 from alphacut.labels import Intervals, as_intervals
-from alphacut.losses import interval_loss, loss_and_slope
+from alphacut.losses import interval_loss, loss_and_gradient
 from alphacut.metrics._class_inputs import mean_of_rows, scoring_weights
 from alphacut.metrics._scorers import Scorer
 
@@ -26,6 +26,10 @@ def row_distance(y: Any, prediction: ArrayLike, loss: str = "squared") -> Floats
     loss : {"squared", "absolute"}, default="squared"
         Whether the distance is squared.
 
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+
     Examples
     --------
     >>> row_distance(["3..7", "50+", "?"], [5, 48, 0]).tolist()
@@ -40,6 +44,17 @@ def mean_squared_distance(
 ) -> float:
     """Average the squared distance to the interval: on exact values, the MSE.
 
+    Parameters
+    ----------
+    y : Intervals or array-like
+        Exact numbers, text such as `3..7`, or two columns of ends.
+    prediction : array-like of shape (n_samples,)
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> mean_squared_distance(["3..7", "50+", "?"], [5, 48, 0])
@@ -53,6 +68,17 @@ def mean_absolute_distance(
 ) -> float:
     """Average the distance to the interval: on exact values, the MAE.
 
+    Parameters
+    ----------
+    y : Intervals or array-like
+        Exact numbers, text such as `3..7`, or two columns of ends.
+    prediction : array-like of shape (n_samples,)
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> mean_absolute_distance(["3..7", "50+", "?"], [5, 48, 0])
@@ -65,6 +91,17 @@ def interval_hit_rate(
     y: Any, prediction: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Average the predictions' possibility: the share inside, for plain intervals.
+
+    Parameters
+    ----------
+    y : Intervals or array-like
+        Exact numbers, text such as `3..7`, or two columns of ends.
+    prediction : array-like of shape (n_samples,)
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -89,6 +126,17 @@ def interval_r2(
     no better than a constant. Where one constant fits every row, anything but a
     perfect prediction scores 0.
 
+    Parameters
+    ----------
+    y : Intervals or array-like
+        Exact numbers, text such as `3..7`, or two columns of ends.
+    prediction : array-like of shape (n_samples,)
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> interval_r2(["<0", "4+"], [1, 4])
@@ -104,6 +152,16 @@ def interval_r2(
 def best_constant_value(y: Any, *, sample_weight: ArrayLike | None = None) -> float:
     """Return the one number with the least mean squared distance to the intervals.
 
+    Parameters
+    ----------
+    y : Intervals or array-like
+        Exact numbers, text such as `3..7`, or two columns of ends.
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> best_constant_value(["<0", "4+"])
@@ -116,11 +174,11 @@ def best_constant_value(y: Any, *, sample_weight: ArrayLike | None = None) -> fl
     if ends[0] <= ends[1]:
         return float(np.mean(ends, where=np.isfinite(ends)))
 
-    def slope(value: float) -> float:
-        slopes = loss_and_slope(targets, np.asarray(value), "squared", "min")[1]
-        return float(weights @ slopes)
+    def gradient(value: float) -> float:
+        gradients = loss_and_gradient(targets, np.asarray(value), "squared", "min")[1]
+        return float(weights @ gradients)
 
-    return float(brentq(slope, ends[1], ends[0], xtol=1e-14 * (ends[0] - ends[1])))
+    return float(brentq(gradient, ends[1], ends[0], xtol=1e-14 * (ends[0] - ends[1])))
 
 
 squared_distance_scorer = Scorer(

@@ -25,6 +25,10 @@ def row_kendall_tau(y: Any, prediction: Any) -> Floats:
     prediction : array-like of shape (n_samples, n_labels) or (n_labels,)
         A position for every label. A predicted tie is neither right nor wrong.
 
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+
     Examples
     --------
     >>> row_kendall_tau(["a>b>c", "c>a", "b"], [1, 2, 3]).tolist()
@@ -50,6 +54,17 @@ def kendall_tau(
     This is every ranker's `score`. Labels that are missing at random leave its
     expectation as it is on the complete rankings.
 
+    Parameters
+    ----------
+    y : Rankings or array-like
+        A matrix of positions, or text such as `a>c>b`.
+    prediction : Rankings or array-like of shape (n_samples, n_labels)
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> round(kendall_tau(["a>c>d>b"], ["a>b>c>d"]), 3)
@@ -63,6 +78,16 @@ def best_constant_ranking(y: Any, *, sample_weight: ArrayLike | None = None) -> 
 
     Finding the very best is NP-hard. This one starts from the labels' net wins, and
     no move of a single label improves it.
+
+    Parameters
+    ----------
+    y : Rankings or array-like
+        A matrix of positions, or text such as `a>c>b`.
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    ndarray of shape (n_labels,)
 
     Examples
     --------

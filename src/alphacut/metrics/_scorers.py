@@ -68,7 +68,17 @@ class Scorer:
         return mean if self.higher_is_better else -mean
 
     def weights(self, y: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
-        """Return the weights of the mean."""
+        """Return the weights of the mean.
+
+        Parameters
+        ----------
+        y : labels of any kind
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        array-like of shape (n_samples,) or None
+        """
         if self.row_weights is None:
             return sample_weight
         return self.row_weights(y, sample_weight)

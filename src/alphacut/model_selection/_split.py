@@ -62,13 +62,38 @@ class FuzzyKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return the number of splits, over all repeats."""
+        """Return the number of splits, over all repeats.
+
+        Parameters
+        ----------
+        X : object, optional
+            Ignored.
+        y : labels of any kind, optional
+        groups : object, optional
+            Ignored.
+
+        Returns
+        -------
+        int
+        """
         return self.n_splits * self.n_repeats
 
     def split(
         self, X: Any, y: Any = None, groups: ArrayLike | None = None
     ) -> Iterator[tuple[Ints, Ints]]:
-        """Yield the positions of the training rows and the test rows of each split."""
+        """Yield the positions of the training rows and the test rows of each split.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : labels of any kind, optional
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value stay in one fold.
+
+        Yields
+        ------
+        train, test : ndarray of int
+        """
         X, y = as_pandas(X), as_pandas(y)
         n_rows = count_rows(X=X, y=y, groups=groups)
         unit = "groups"

@@ -27,6 +27,10 @@ def optimistic_entropy(y: Any, X: Any = None) -> float:
         Discrete features. The result is then the mean entropy within blocks of equal
         rows, weighted by their size: the lower, the more these features explain.
 
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> round(optimistic_entropy([{1}, {1, 2}, {1, 2}, {2, 3}, {1, 3}]), 6)
@@ -51,6 +55,10 @@ def pignistic_entropy(y: Any, X: Any = None) -> float:
     ----------
     y, X
         As in `optimistic_entropy`.
+
+    Returns
+    -------
+    float
 
     Examples
     --------

@@ -74,6 +74,11 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
         The level of the subset in use.
     support_ : ndarray of shape (n_features,)
 
+    References
+    ----------
+    Campagner and Ciucci (2022), "Rough-set based genetic algorithms for weakly
+    supervised feature selection", IPMU.
+
     Examples
     --------
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -114,7 +119,17 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Search for the subset, which then stays fixed."""
+        """Search for the subset, which then stays fixed.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : FuzzyLabels, Ratings or array-like
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         rng = np.random.default_rng(
             check_random_state(self.random_state).randint(2**31)
@@ -245,7 +260,16 @@ class RoughSetSelector(SelectorMixin, BaseEstimator):
         )
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns. A data frame stays one, with its column types."""
+        """Return the kept columns. A data frame stays one, with its column types.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray, sparse matrix or DataFrame
+        """
         check_is_fitted(self)
         X = as_pandas(X)
         if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):

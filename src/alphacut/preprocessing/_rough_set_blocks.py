@@ -61,6 +61,10 @@ def reduct_possibility(y: Any, X: Any) -> float:
     X : array-like of shape (n_samples, n_features)
         Discrete features.
 
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> y = [[1, 0], [1, 1], [0.4, 1], [1, 1]]

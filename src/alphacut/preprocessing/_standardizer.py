@@ -29,7 +29,19 @@ class Standardizer(TransformerMixin, BaseEstimator):
     centred_: bool
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        """Measure each column, counting a row as often as its weight says."""
+        """Measure each column, counting a row as often as its weight says.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         self.centred_ = not sparse.issparse(X)
         with np.errstate(invalid="ignore", divide="ignore"):
             scaler = StandardScaler(with_mean=self.centred_).fit(
@@ -42,7 +54,16 @@ class Standardizer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """Return a scaled copy, which is sparse only if `fit`'s input was too."""
+        """Return a scaled copy, which is sparse only if `fit`'s input was too.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray or sparse matrix of shape (n_samples, n_features)
+        """
         X = _as_floats(X)
         if sparse.issparse(X) and not self.centred_:
             X = sparse.csr_array(X, copy=True)
@@ -60,12 +81,29 @@ class Standardizer(TransformerMixin, BaseEstimator):
         return scaled
 
     def to_state(self) -> State:
-        """Return what the model file keeps."""
+        """Return what the model file keeps.
+
+        Returns
+        -------
+        dict
+        """
         return {"mean": self.mean_, "factor": self.factor_, "centred": self.centred_}
 
     @classmethod
     def from_state(cls, stored: Stored, n_features: int | None = None) -> Self:
-        """Rebuild from a model file."""
+        """Rebuild from a model file.
+
+        Parameters
+        ----------
+        stored : Stored
+            A part of a model file.
+        n_features : int, optional
+            The number of columns that it must have.
+
+        Returns
+        -------
+        Standardizer
+        """
         self = cls()
         self.mean_ = stored.array("mean", np.float64, [n_features])
         self.factor_ = stored.array("factor", np.float64, self.mean_.shape)

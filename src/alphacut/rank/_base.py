@@ -42,11 +42,32 @@ class Ranker(Learner):
         raise NotImplementedError
 
     def predict_rankings(self, X: Any) -> Rankings:
-        """Return the predictions with their labels' names, such as for `to_text`."""
+        """Return the predictions with their labels' names, such as for `to_text`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        Rankings
+        """
         return Rankings(self.predict(X), self.labels_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the mean Kendall τ, over the pairs that each row puts in order."""
+        """Return the mean Kendall τ, over the pairs that each row puts in order.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Rankings or array-like
+            A matrix of positions, or text such as `a>c>b`.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
+        """
         predicted = self.predict(X)
         rankings = as_rankings(y, self.labels_)
         return kendall_tau(rankings, predicted, sample_weight=sample_weight)

@@ -48,6 +48,10 @@ class KNeighborsRanker(Ranker):
     -----
     Features are standardised. The model holds its training rows.
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on label ranking.
+
     Examples
     --------
     >>> X, y = [[0], [1], [8], [9]], ["a>b", "b>c", "c>b", "b>a"]
@@ -69,7 +73,19 @@ class KNeighborsRanker(Ranker):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Keep the rows. `y` is `Rankings`, positions, or text such as ``a>c>b``."""
+        """Keep the rows. `y` is `Rankings`, positions, or text such as ``a>c>b``.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Rankings or array-like
+            A matrix of positions, or text such as `a>c>b`.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         check_choice("weights", self.weights, _WEIGHTS)
         count = self.n_neighbors
         if count != "auto" and not (isinstance(count, Integral) and int(count) >= 1):
@@ -105,7 +121,16 @@ class KNeighborsRanker(Ranker):
         return counts[np.argmax(taus)]
 
     def predict(self, X: Any) -> Ints:
-        """Return rows × labels positions, in the order of `labels_`; 1 is best."""
+        """Return rows × labels positions, in the order of `labels_`; 1 is best.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_labels)
+        """
         features = self._features(X)
         queries = self._standardizer.transform(features)
         return self._aggregate(*self._search.nearest(queries, self.n_neighbors_))

@@ -72,6 +72,10 @@ class PairwiseRanker(Ranker):
     doubt_ : ndarray of shape (n_samples,)
         The held-out chance that a pair that the row orders is the wrong way round.
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on label ranking.
+
     Examples
     --------
     >>> X, y = [[0], [1]] * 10, ["a>b", "c>b", "b>c", "b>a"] * 5
@@ -105,6 +109,18 @@ class PairwiseRanker(Ranker):
 
         Rows that share a value of `groups` are held out together. By default copies
         of a row are, and rows that share a repeating id.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Rankings or array-like
+            A matrix of positions, or text such as `a>c>b`.
+        sample_weight : array-like of shape (n_samples,), optional
+        groups : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
         """
         if self.estimator is not None:
             check_classifier("estimator", self.estimator, sample_weight is not None)
@@ -197,7 +213,16 @@ class PairwiseRanker(Ranker):
         return learn
 
     def predict_scores(self, X: Any) -> Floats:
-        """Return, for each row and label, how many others it is expected to beat."""
+        """Return, for each row and label, how many others it is expected to beat.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_labels)
+        """
         features = self._features(X)
         scores = np.zeros((features.shape[0], len(self.labels_)))
         chances = self._in_order(partial(_chance, features, self.n_jobs), self._models)
@@ -207,7 +232,16 @@ class PairwiseRanker(Ranker):
         return scores
 
     def predict(self, X: Any) -> Ints:
-        """Return rows × labels positions, in the order of `labels_`; 1 is best."""
+        """Return rows × labels positions, in the order of `labels_`; 1 is best.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_labels)
+        """
         return positions_of(self.predict_scores(X))
 
     @property

@@ -158,13 +158,13 @@ def _block_variance(
     sum_scores(accuracy, chances.mean(axis=0), missing, meat)
 
     spread = sizes * accuracy * (1 - accuracy)
-    habits = np.linalg.inv(SKILL_VARIANCE + CLASS_VARIANCE * np.eye(width))
+    precision = np.linalg.inv(SKILL_VARIANCE + CLASS_VARIANCE * np.eye(width))
     prior = np.eye(len(meat))
-    prior[:-width, :-width] = np.kron(np.eye(n_raters), habits)
+    prior[:-width, :-width] = np.kron(np.eye(n_raters), precision)
     covariance = _sandwich(np.append(spread, chances.sum(axis=0)), missing, meat, prior)
-    own_slopes = np.eye(n_raters).repeat(width, axis=1) * spread.ravel()
-    slopes = np.hstack([own_slopes, sizes * (accuracy - overall)]) / votes
-    return np.einsum("rp,rp->r", slopes @ covariance, slopes)
+    own_gradients = np.eye(n_raters).repeat(width, axis=1) * spread.ravel()
+    gradients = np.hstack([own_gradients, sizes * (accuracy - overall)]) / votes
+    return np.einsum("rp,rp->r", gradients @ covariance, gradients)
 
 
 def accuracy_variance(answers: Judged, group: Ints, is_estimated: Bools) -> Floats:

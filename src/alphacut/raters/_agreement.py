@@ -110,9 +110,9 @@ def _krippendorff(votes: _Votes, scale: str) -> _Ratio:
         per_pair = 1 / (votes.sizes - 1)
         pairs = votes.counts.T @ votes.counts.multiply(per_pair[:, None])
         pairs -= votes.votes.T @ votes.votes.multiply(per_pair[votes.item, None])
-        slope = 4 * (pairs.toarray() * gaps).sum(axis=1) / (n_votes * chance)
-        slope -= 4 * value * totals * (gaps @ totals) / spread
-        influence += votes.counts @ (np.cumsum(slope[::-1])[::-1] - slope / 2)
+        gradient = 4 * (pairs.toarray() * gaps).sum(axis=1) / (n_votes * chance)
+        gradient -= 4 * value * totals * (gaps @ totals) / spread
+        influence += votes.counts @ (np.cumsum(gradient[::-1])[::-1] - gradient / 2)
     return _Ratio(value, influence)
 
 
@@ -137,6 +137,14 @@ def fleiss_kappa(ratings: Ratings) -> float:
     A rater has one vote an item, divided among their answers and the classes in them.
     The result is NaN if no item has two raters, or if only one class occurs.
 
+    Parameters
+    ----------
+    ratings : Ratings
+
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> from alphacut import Ratings
@@ -158,6 +166,10 @@ def krippendorff_alpha(ratings: Ratings, scale: str | None = None) -> float:
         "interval" uses the classes' values if they are numbers, and otherwise takes
         neighbours to be equally far apart. Both need classes in a stated order, or
         numbers.
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -185,6 +197,10 @@ def weighted_kappa(ratings: Ratings, weights: str | None = "quadratic") -> float
     weights : {"quadratic", "linear", None}, default="quadratic"
         How a miss costs more with its distance along `ratings.classes`. None gives
         the unweighted κ. Weights need classes in a stated order, or numbers.
+
+    Returns
+    -------
+    float
 
     Examples
     --------

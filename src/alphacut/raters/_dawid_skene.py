@@ -95,7 +95,18 @@ class DawidSkene(BaseEstimator):
         self.tol = tol
 
     def fit(self, ratings: Ratings, y: None = None) -> Self:
-        """Estimate the items' classes and the raters' confusions."""
+        """Estimate the items' classes and the raters' confusions.
+
+        Parameters
+        ----------
+        ratings : Ratings
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         if self.max_iter < 1:
             raise InputError(f"max_iter is {self.max_iter}; choose 1 or more.")
         check_ratings(ratings)
@@ -128,7 +139,18 @@ class DawidSkene(BaseEstimator):
         return self
 
     def fit_predict(self, ratings: Ratings, y: None = None) -> Array:
-        """Fit, and return each item's likeliest class."""
+        """Fit, and return each item's likeliest class.
+
+        Parameters
+        ----------
+        ratings : Ratings
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+        """
         return self.fit(ratings).labels_
 
     @property
@@ -138,7 +160,16 @@ class DawidSkene(BaseEstimator):
         return self.rater_model_.confusion()
 
     def rater_confusion(self, rater: object) -> Floats:
-        """Return one rater's P(answer | true class), given their name."""
+        """Return one rater's P(answer | true class), given their name.
+
+        Parameters
+        ----------
+        rater : rater name
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+        """
         check_is_fitted(self, "rater_model_")
         names = list(self.raters_)
         if rater not in names:

@@ -8,7 +8,7 @@ from alphacut._errors import InputError
 from alphacut._progress import progress
 from alphacut._typing import Floats
 from alphacut.engines import prior_factors, reweighted
-from alphacut.raters._habits import PRIOR_SKILL
+from alphacut.raters._annotator_prior import PRIOR_SKILL
 from alphacut.raters._kernels import update_labels
 from alphacut.raters._model import RaterModel
 

@@ -30,21 +30,21 @@ def add_rows(
 
 
 @kernel(fastmath=True)
-def bend_pool(
+def biased_pool(
     rater: Ints,
     named: Ints,
     pool: Floats,
-    liking: Floats,
+    class_bias: Floats,
     bonus: Floats,
     scale: Floats,
     rows: Floats,
 ) -> None:
-    """Give each pair the pool's chances of its class, bent by its rater's habits."""
+    """Give each pair the pool's chances of its class, under its rater's class bias."""
     for pair in range(np.uint64(len(rows))):
         who, what = rater[pair], named[pair]
-        liked = liking[who, what]
+        bias = class_bias[who, what]
         for k in range(np.uint64(rows.shape[1])):
-            rows[pair, k] = liked * pool[what, k] * scale[who, k]
+            rows[pair, k] = bias * pool[what, k] * scale[who, k]
         rows[pair, what] += bonus[who, what] * scale[who, what]
 
 
@@ -97,7 +97,7 @@ def update_labels(
 ) -> float:
     """Turn likelihoods into probabilities, and move `basis` toward them.
 
-    Its goal is their blend with the votes, and it goes `stride` times that far. The
+    Its goal is their mixture with the votes, and it goes `stride` times that far. The
     result is the distance to the goal.
     """
     moved, n_classes = 0.0, np.uint64(len(prior))
@@ -107,7 +107,7 @@ def update_labels(
             total += proba[item, k] * prior[k]
         for k in range(n_classes):
             proba[item, k] *= prior[k] / total
-            blend = trust * proba[item, k] + (1 - trust) * votes[item, k]
-            moved += abs(blend - basis[item, k])
-            basis[item, k] = max(stride * blend + (1 - stride) * basis[item, k], 0.0)
+            mixture = trust * proba[item, k] + (1 - trust) * votes[item, k]
+            moved += abs(mixture - basis[item, k])
+            basis[item, k] = max(stride * mixture + (1 - stride) * basis[item, k], 0.0)
     return moved

@@ -8,6 +8,14 @@ from numpy.typing import ArrayLike
 from alphacut._errors import InputError, check_choice
 from alphacut._typing import Floats, Ints
 from alphacut.labels import Ratings
+from alphacut.raters._annotator_prior import (
+    AnnotatorPrior,
+    NominalPrior,
+    OrdinalPrior,
+    RulePrior,
+    VotePrior,
+    one_coin,
+)
 from alphacut.raters._answers import (
     AnswerIndex,
     check_ratings,
@@ -16,14 +24,6 @@ from alphacut.raters._answers import (
     raters_per_item,
     summing,
 )
-from alphacut.raters._habits import (
-    Habits,
-    NominalHabits,
-    OrdinalHabits,
-    RuleHabits,
-    VoteHabits,
-    one_coin,
-)
 from alphacut.raters._kernels import (
     LEAST_LIKELIHOOD,
     add_rows,
@@ -31,11 +31,11 @@ from alphacut.raters._kernels import (
     unsigned,
 )
 
-HABITS = {
-    "vote": VoteHabits,
-    "one-coin": Habits,
-    "full": NominalHabits,
-    "ordinal": OrdinalHabits,
+ANNOTATOR_PRIORS = {
+    "vote": VotePrior,
+    "one-coin": AnnotatorPrior,
+    "full": NominalPrior,
+    "ordinal": OrdinalPrior,
 }
 # So many pseudo-answers that real ones change nothing.
 FIXED = 1e15
@@ -89,7 +89,7 @@ class RaterModel:
         sample_weight: ArrayLike | None = None,
     ) -> None:
         self.ratings = check_ratings(ratings)
-        check_choice("model", model, ["auto", *HABITS])
+        check_choice("model", model, ["auto", *ANNOTATOR_PRIORS])
         if shrinkage is not None and not 0 < shrinkage <= FIXED:
             raise InputError(f"shrinkage is {shrinkage}; choose a number above 0.")
         if model == "auto":
@@ -119,7 +119,10 @@ class RaterModel:
         self._by_rater = summing(index.pair_rater, n_raters)
         self._by_pair = summing(index.entry_pair, len(index.pair_rater))
         pairs = index.pair_rater, index.pair_class, n_raters, self.shape[1]
-        self._habits, self._rules = HABITS[model](*pairs), RuleHabits(*pairs)
+        self._annotators, self._rules = (
+            ANNOTATOR_PRIORS[model](*pairs),
+            RulePrior(*pairs),
+        )
         step = len(index.item) * self.shape[1] // SHRINKAGE_SAMPLE + 1
         is_sampled = np.arange(n_raters) % step == 0
         self._sampled_answers = np.flatnonzero(is_sampled[ratings.rater])
@@ -127,7 +130,12 @@ class RaterModel:
         self._is_fitted = False
 
     def votes(self) -> Floats:
-        """Return each item's shares of the vote, which are where a loop starts."""
+        """Return each item's shares of the vote, which are where a loop starts.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+        """
         index, votes = self._index, np.full(self.shape, 1e-12)
         shares = class_shares(index.named).toarray()
         add_rows(
@@ -137,7 +145,16 @@ class RaterModel:
         return self._settle(votes, 0.0)
 
     def fit(self, proba: ArrayLike) -> Self:
-        """Estimate the confusions from items x classes probabilities (the M step)."""
+        """Estimate the confusions from items x classes probabilities (the M step).
+
+        Parameters
+        ----------
+        proba : array-like of shape (n_items, n_classes)
+
+        Returns
+        -------
+        self
+        """
         index = self._index
         self._proba = np.require(proba, np.float64, ["C", "W"])
         if self._proba.shape != self.shape:
@@ -149,12 +166,12 @@ class RaterModel:
         by_cell = np.zeros((len(index.cell_rater), self.shape[1]))
         add_rows(index.item, index.cell, self._weights, self._proba, by_cell)
         prior = self._is_rated @ self._proba + 1 / self.shape[1]
-        self._habits.prior = self._rules.prior = prior / prior.sum()
-        # Later calls start from the last habits, which are nearly right already.
+        self._annotators.prior = self._rules.prior = prior / prior.sum()
+        # Later calls start from the last priors, which are nearly right already.
         for _ in range(1 if self._is_fitted else 4):
             self._counts = self._split_sets(by_cell)
             totals = self._by_rater @ self._counts
-            self._update_habits(totals)
+            self._update_priors(totals)
             prior = self._expect(index.pair_rater, index.pair_class)
             if self._learns_shrinkage and self._is_fitted:
                 self._learn_shrinkage(totals, prior)
@@ -170,6 +187,10 @@ class RaterModel:
 
         Each item is judged by confusion matrices that leave it out, so a rater's few
         answers cannot confirm themselves. Unrated items have all ones.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
         """
         index = self._index
         likelihood = np.ones(self.shape)
@@ -188,7 +209,17 @@ class RaterModel:
         return self._settle(likelihood, LEAST_LIKELIHOOD)
 
     def answer_likelihood(self, answers: Ints) -> Floats:
-        """Return P(answer | class) of these answers, as `likelihood` judges them."""
+        """Return P(answer | class) of these answers, as `likelihood` judges them.
+
+        Parameters
+        ----------
+        answers : ndarray of int
+            Positions among the ratings' answers.
+
+        Returns
+        -------
+        ndarray of shape (n_answers, n_classes)
+        """
         index, cells = self._index, self._index.cell[answers]
         own = self._weights[answers, None] * self._proba[index.item[answers]]
         named = index.cell_pairs[cells] @ self._named
@@ -199,6 +230,15 @@ class RaterModel:
         """Return P(answer | true class) as raters x true x answered classes.
 
         `raters` holds positions, and is all raters by default.
+
+        Parameters
+        ----------
+        raters : int, slice or array-like, optional
+            Positions among the raters; by default all.
+
+        Returns
+        -------
+        ndarray of shape (n_raters, n_classes, n_classes)
         """
         n_raters, n_classes = self._totals.shape
         chosen = np.arange(n_raters)[
@@ -224,7 +264,7 @@ class RaterModel:
         rows[self._settled, self.ratings.settled[self._settled]] = 1.0
         return rows
 
-    def _update_habits(self, totals: Floats) -> None:
+    def _update_priors(self, totals: Floats) -> None:
         counts = self._counts
         if self.is_rule.any():
             # Apart, or a rule would teach the pool that raters ignore the class.
@@ -232,10 +272,10 @@ class RaterModel:
             of_rule = is_rule[self._index.pair_rater]
             self._rules.update(counts * of_rule, totals * is_rule)
             counts, totals = counts * ~of_rule, totals * ~is_rule
-        self._habits.update(counts, totals)
+        self._annotators.update(counts, totals)
 
     def _expect(self, rater: Ints, named: Ints) -> Floats:
-        prior = self._habits.expect(rater, named)
+        prior = self._annotators.expect(rater, named)
         if (rules := np.flatnonzero(self.is_rule[rater])).size:
             prior[rules] = self._rules.expect(rater[rules], named[rules])
         known = np.flatnonzero(self._is_known[rater])
@@ -258,8 +298,8 @@ class RaterModel:
         gain = borrowed / (counts - own + borrowed)
         gain -= strength / (totals[rater] - own + strength)
         # A scoring step on its logarithm, under a standard normal prior.
-        slope = np.vdot(counts, gain) - np.log(self.shrinkage / USUAL_SHRINKAGE)
-        step = np.clip(slope / (np.vdot(counts, gain**2) + 1), -1, 1)
+        gradient = np.vdot(counts, gain) - np.log(self.shrinkage / USUAL_SHRINKAGE)
+        step = np.clip(gradient / (np.vdot(counts, gain**2) + 1), -1, 1)
         moved = self.shrinkage * np.exp(step)
         self.shrinkage = float(np.clip(moved, LEAST_SHRINKAGE, MOST_SHRINKAGE))
 

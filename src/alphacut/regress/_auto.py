@@ -1,4 +1,4 @@
-"""The default regressor: linear, kernel and forest models, blended out of sample."""
+"""The default regressor: linear, kernel and forest models, stacked out of sample."""
 
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -17,10 +17,10 @@ from alphacut.regress._members import (
     SEARCH_RANK,
     Member,
     Task,
-    blend,
     forest_member,
     kernel_members,
     linear_members,
+    stack,
 )
 from alphacut.regress._reading import Reading, choose_reading
 from alphacut.regress._views import Views, dense_if_narrow
@@ -36,7 +36,7 @@ class AutoRegressor(IntervalRegressor):
     Each label is the event that a value with normal errors fell in its interval.
     Unlike the optimistic loss, that likelihood is not flat inside an interval, and it
     says how far beyond an open end a value lies. Linear models, two kernel models and
-    a forest each predict every row without its own label, and are blended by the
+    a forest each predict every row without its own label, and are stacked by the
     likelihood of those predictions. The same test finds a skewed scale, and intervals
     that are centred on the value.
 
@@ -61,6 +61,10 @@ class AutoRegressor(IntervalRegressor):
         From 0 to 1: how surely the held-out prediction lies to one side of the label.
     blend_ : dict
         The weights of the "linear", "kernel" and "forest" models.
+
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", for learning from intervals.
 
     Examples
     --------
@@ -98,6 +102,18 @@ class AutoRegressor(IntervalRegressor):
 
         Rows that share a value of `groups` are held out together. By default copies
         of a row are, and rows that share a repeating id.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Intervals or array-like
+            Exact numbers, text such as `3..7`, or two columns of ends.
+        sample_weight : array-like of shape (n_samples,), optional
+        groups : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
         """
         features, targets, weights = self._fit_inputs(X, y, sample_weight)
         used = weights > 0
@@ -131,7 +147,7 @@ class AutoRegressor(IntervalRegressor):
         return choose_reading(designs, sample.y, sample.weights)
 
     def _fit_members(self, task: Task) -> Floats:
-        """Fit and blend the models; return the blend's held-out predictions."""
+        """Fit and stack the models; return the stack's held-out predictions."""
         found = []
         has_kernels = not task.is_sparse
         with progress("Fitting models", 3 + 2 * has_kernels) as advance:
@@ -140,7 +156,7 @@ class AutoRegressor(IntervalRegressor):
                     found.append(member)
                     advance()
             found.append(forest_member(task, _N_TREES, self.n_jobs))
-        shares, mean, self._noise = blend(task, [held_out for _, held_out in found])
+        shares, mean, self._noise = stack(task, [held_out for _, held_out in found])
         self._members = [
             replace(member, weight=float(share))
             for (member, _), share in zip(found, shares, strict=True)
@@ -164,7 +180,16 @@ class AutoRegressor(IntervalRegressor):
         self.doubt_ = surprise(whole, latent, self._noise)
 
     def predict(self, X: Any) -> Floats:
-        """Return the expected value of each row."""
+        """Return the expected value of each row.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         latent = self._predict_latent(self._features(X))
         return self._warp.mean(latent, self._noise)
 

@@ -54,5 +54,16 @@ class IntervalRegressor(RegressorMixin, Learner):
         """Return the share of the best constant's squared distance that is removed.
 
         The distance is that to each row's interval. On exact values this is R².
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Intervals or array-like
+            Exact numbers, text such as `3..7`, or two columns of ends.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
         """
         return interval_r2(y, self.predict(X), sample_weight=sample_weight)

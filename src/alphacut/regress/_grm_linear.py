@@ -12,7 +12,7 @@ from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines import fit_censored, threads_for
 from alphacut.labels import Intervals
-from alphacut.losses import LOSSES, check_bounded, loss_and_slope
+from alphacut.losses import LOSSES, check_bounded, loss_and_gradient
 from alphacut.preprocessing import Standardizer
 from alphacut.regress._base import IntervalRegressor
 from alphacut.regress._reading import narrowed
@@ -52,6 +52,10 @@ class GRMRegressor(IntervalRegressor):
     intercept_ : float
     n_iter_ : int
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on generalised loss minimisation.
+
     Examples
     --------
     >>> y = ["(-inf, -4]", "[-3, -1]", "0", "[2, inf)"]
@@ -83,7 +87,19 @@ class GRMRegressor(IntervalRegressor):
         self.max_iter = max_iter
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to `Intervals`, numbers, text, or two columns of ends."""
+        """Fit to `Intervals`, numbers, text, or two columns of ends.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Intervals or array-like
+            Exact numbers, text such as `3..7`, or two columns of ends.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         check_choice("loss", self.loss, LOSSES)
         check_count("max_iter", self.max_iter)
         is_given = isinstance(self.alpha, Real) and 0 <= float(self.alpha) < np.inf
@@ -120,12 +136,12 @@ class GRMRegressor(IntervalRegressor):
 
         def risk(point: Floats, labels: Intervals) -> tuple[float, Floats]:
             prediction = design @ point[:-1] + point[-1]
-            losses, slopes = loss_and_slope(
+            losses, on_values = loss_and_gradient(
                 labels, prediction, self.loss, self.aggregate
             )
-            slopes *= shares
+            on_values *= shares
             away = point[:-1] - pilot.slopes
-            gradient = np.append(slopes @ design + alpha * away, slopes.sum())
+            gradient = np.append(on_values @ design + alpha * away, on_values.sum())
             return shares @ losses + alpha / 2 * away @ away, gradient
 
         is_smooth = self.loss == "squared" and self.aggregate in ("min", "mean")
@@ -149,7 +165,16 @@ class GRMRegressor(IntervalRegressor):
         return solution
 
     def predict(self, X: Any) -> Floats:
-        """Return one number a row. A missing feature counts as its training mean."""
+        """Return one number a row. A missing feature counts as its training mean.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         features = self._features(X)
         sums = features @ self.coef_
         if (has_gap := np.isnan(sums)).any():

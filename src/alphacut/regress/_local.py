@@ -50,6 +50,10 @@ class LocalRegressor(IntervalRegressor):
     -----
     The model holds its training rows.
 
+    References
+    ----------
+    Hüllermeier, "Learning from Imprecise Data", on data imprecisiation.
+
     Examples
     --------
     >>> X = np.linspace(-3, 3, 200).reshape(-1, 1)
@@ -71,7 +75,19 @@ class LocalRegressor(IntervalRegressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Keep the rows. `y` is `Intervals`, numbers, text, or two columns of ends."""
+        """Keep the rows. `y` is `Intervals`, numbers, text, or two columns of ends.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Intervals or array-like
+            Exact numbers, text such as `3..7`, or two columns of ends.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         check_choice("discount", self.discount, DISCOUNTS)
         is_given = isinstance(self.locality, Real) and 0 <= float(self.locality) < 1e100
         if not is_given and self.locality != "auto":
@@ -111,7 +127,16 @@ class LocalRegressor(IntervalRegressor):
         return float(localities[np.argmin(errors)])
 
     def predict(self, X: Any) -> Floats:
-        """Return each row's value on its own local line."""
+        """Return each row's value on its own local line.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         features = self._features(X)
         queries = self._standardizer.transform(features)
         return self._location + self._scale * self._answer(queries, self.locality_)

@@ -1,4 +1,4 @@
-"""The models that AutoRegressor blends, each with its held-out predictions."""
+"""The models that AutoRegressor stacks, each with its held-out predictions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class Member:
         return "forest" if isinstance(self.model, Forest) else "kernel"
 
     def predict(self, views: dict[str, Floats], n_jobs: int | None) -> Floats:
-        """Return the member's term of the blend."""
+        """Return the member's term of the stack."""
         features = views[self.view]
         if isinstance(self.model, Forest):
             return self.weight * self.model.predict(features, n_jobs=n_jobs)
@@ -186,7 +186,7 @@ def forest_member(
     return Member(forest, "given"), stretch * held_out + shift
 
 
-def blend(task: Task, held_out: list[Floats]) -> tuple[Floats, Floats, float]:
+def stack(task: Task, held_out: list[Floats]) -> tuple[Floats, Floats, float]:
     """Return the likeliest weights, their prediction, and its error variance."""
     predictions = np.column_stack(held_out)
     rows = slice(None, None, -(-len(task.y) // 50_000))
@@ -197,9 +197,9 @@ def blend(task: Task, held_out: list[Floats]) -> tuple[Floats, Floats, float]:
         shares, noise = point[:-1] / point[:-1].sum(), np.exp(point[-1])
         mean = table @ shares
         posterior = observe(y, mean, noise)
-        slope, bend = pulls(posterior, mean, noise)
-        by_share = (weights * slope) @ (table - mean[:, None]) / point[:-1].sum()
-        by_noise = noise * weights @ (slope**2 - bend) / 2
+        gradient, hessian = pulls(posterior, mean, noise)
+        by_share = (weights * gradient) @ (table - mean[:, None]) / point[:-1].sum()
+        by_noise = noise * weights @ (gradient**2 - hessian) / 2
         # A weak prior, for labels that say nothing about the noise.
         stray = (point[-1] + 1) / len(weights) / 4
         total = stray * (point[-1] + 1) / 2 - weights @ posterior.log_likelihood

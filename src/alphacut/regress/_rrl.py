@@ -13,7 +13,7 @@ from alphacut.engines import draw, fit_censored, threads_for
 from alphacut.engines.forest import Forest, ForestSettings, bin_features, grow_regressor
 from alphacut.labels import Intervals
 from alphacut.regress._base import IntervalRegressor
-from alphacut.regress._members import Task, blend, forest_member
+from alphacut.regress._members import Task, forest_member, stack
 from alphacut.regress._reading import Reading, choose_reading, search_rows
 from alphacut.regress._views import Views, dense_if_narrow
 
@@ -47,6 +47,10 @@ class RRLRegressor(IntervalRegressor):
     ----------
     feature_importances_ : ndarray of shape (n_features,)
         Each encoded feature's share of the variance that the splits removed.
+
+    References
+    ----------
+    Campagner, "Learning from Fuzzy Labels", Algorithm 2, here for intervals.
 
     Examples
     --------
@@ -84,7 +88,19 @@ class RRLRegressor(IntervalRegressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to `Intervals`, numbers, text, or two columns of ends."""
+        """Fit to `Intervals`, numbers, text, or two columns of ends.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        y : Intervals or array-like
+            Exact numbers, text such as `3..7`, or two columns of ends.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         settings = ForestSettings(
             self.n_estimators,
             self.max_features,
@@ -140,7 +156,7 @@ class RRLRegressor(IntervalRegressor):
         task = replace(task, y=labels)
         linear = fit_censored(design, labels, weights).held_out
         out_of_bag = forest_member(task, _TAIL_TREES, self.n_jobs)[1]
-        _, mean, noise = blend(task, [linear, out_of_bag])
+        _, mean, noise = stack(task, [linear, out_of_bag])
         mean = mean[~y.is_bounded]
 
         def draw_tails(lower: Floats, upper: Floats, level: Floats) -> Floats:
@@ -150,7 +166,16 @@ class RRLRegressor(IntervalRegressor):
         return draw_tails
 
     def predict(self, X: Any) -> Floats:
-        """Return the trees' mean for each row."""
+        """Return the trees' mean for each row.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         features = self._features(X)
         return self._forest.predict(features, n_jobs=self.n_jobs)
 

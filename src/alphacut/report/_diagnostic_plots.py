@@ -31,6 +31,20 @@ def plot_roc(
     A class needs five true rows and five others. The parameters are those of
     `alphacut.metrics.diagnostics`.
 
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        True class names, which may be blank.
+    proba : array-like of shape (n_samples, n_classes)
+    classes : array-like of shape (n_classes,), optional
+        The columns' names. By default a frame's, or 0, 1, ...
+    ax : matplotlib.axes.Axes, optional
+        By default a new figure's.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
     Examples
     --------
     >>> ax = plot_roc(["a", "b"] * 5, [[0.8, 0.2], [0.4, 0.6]] * 5, ["a", "b"])
@@ -59,6 +73,22 @@ def plot_calibration(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw `alphacut.metrics.calibration`: stated probabilities against outcomes.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        True class names, which may be blank.
+    proba : array-like of shape (n_samples, n_classes)
+    classes : array-like of shape (n_classes,), optional
+        The columns' names. By default a frame's, or 0, 1, ...
+    groups : array-like of shape (n_samples,), optional
+        Rows that share a value, such as a patient, count as one unit.
+    ax : matplotlib.axes.Axes, optional
+        By default a new figure's.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------

@@ -34,6 +34,16 @@ _SHADES = LinearSegmentedColormap.from_list("shares", ["#f6f9fb", "#6fb1c7", "#1
 def plot_imprecision(labels: LabelRows, *, ax: Axes | None = None) -> Axes:
     """Draw the rows by how much their label says.
 
+    Parameters
+    ----------
+    labels : FuzzyLabels, Ratings, Intervals or Rankings
+    ax : matplotlib.axes.Axes, optional
+        By default a new figure's.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
     Examples
     --------
     >>> from alphacut import FuzzyLabels
@@ -107,6 +117,10 @@ def plot_confusion(
         Their names, if `counts` is no frame.
     ax : Axes, optional
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+
     Examples
     --------
     >>> ax = plot_confusion([[8, 2], [1, 9]], ["cat", "dog"])
@@ -121,6 +135,16 @@ def plot_confusion(
 
 def plot_preferences(rankings: Rankings, *, ax: Axes | None = None) -> Axes:
     """Draw how often each label comes before each other, for the 16 most preferred.
+
+    Parameters
+    ----------
+    rankings : Rankings
+    ax : matplotlib.axes.Axes, optional
+        By default a new figure's.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -140,6 +164,10 @@ def plot_raters(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         From `alphacut.raters.rater_table` or `describe_raters`. Raters whose accuracy
         is unknown are left out.
     ax : Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -178,6 +206,17 @@ def plot_intervals(
     labels: Intervals, predicted: ArrayLike | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Draw up to 120 evenly spaced rows' intervals, each with its prediction if given.
+
+    Parameters
+    ----------
+    labels : Intervals
+    predicted : array-like of shape (n_samples,), optional
+    ax : matplotlib.axes.Axes, optional
+        By default a new figure's.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------

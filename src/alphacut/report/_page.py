@@ -90,6 +90,14 @@ def _about_raters(findings: Findings, ratings: Ratings) -> dict[str, Any]:
 def render_report(findings: Findings) -> str:
     """Return the report as the text of one self-contained HTML page.
 
+    Parameters
+    ----------
+    findings : Findings
+
+    Returns
+    -------
+    str
+
     Examples
     --------
     >>> page = render_report(Findings(FuzzyLabels.parse(["cat", "cat|dog"])))
@@ -141,6 +149,11 @@ def write_report(findings: Findings, path: str | os.PathLike[str]) -> None:
 
     The page needs no network and runs no script. It holds class and rater names, and
     the ids and labels of the 200 most doubtful rows, but no feature values.
+
+    Parameters
+    ----------
+    findings : Findings
+    path : path
 
     Examples
     --------

@@ -39,6 +39,14 @@ class Diagnosis(NamedTuple):
 def imprecision(labels: LabelRows) -> pd.Series:
     """Count the rows by how much their label says, leaving out kinds that have none.
 
+    Parameters
+    ----------
+    labels : FuzzyLabels, Ratings, Intervals or Rankings
+
+    Returns
+    -------
+    Series
+
     Examples
     --------
     >>> imprecision(FuzzyLabels.parse(["cat", "cat|dog", "fox"])).to_dict()
@@ -60,6 +68,15 @@ def label_confusion(
 
     A row counts once. It belongs to each class by its recovered probability, or without
     `recovered` by its own label's shares.
+
+    Parameters
+    ----------
+    labels : FuzzyLabels or Ratings
+    recovered : array-like of shape (n_samples, n_classes), optional
+
+    Returns
+    -------
+    DataFrame
 
     Examples
     --------
@@ -121,6 +138,10 @@ def _stand_in_for_truth(labels: FuzzyLabels | Ratings) -> tuple[Ints, str]:
 def diagnose(findings: Findings) -> Diagnosis | None:
     """Measure the held-out predictions against the truth, or against the surest rows.
 
+    Parameters
+    ----------
+    findings : Findings
+
     Returns
     -------
     Diagnosis or None
@@ -170,6 +191,14 @@ def recovery(findings: Findings) -> dict[str, Estimate]:
 
     A tie gets the credit of a fair draw. Settled and unlabelled rows are left out.
 
+    Parameters
+    ----------
+    findings : Findings
+
+    Returns
+    -------
+    dict of str to Estimate
+
     Examples
     --------
     >>> ratings = Ratings([["a", "b"]] * 10)
@@ -201,6 +230,14 @@ def describe_raters(findings: Findings) -> pd.DataFrame | None:
 
     If there are true labels, the column `measured` gives each rater's share of right
     answers on those rows.
+
+    Parameters
+    ----------
+    findings : Findings
+
+    Returns
+    -------
+    DataFrame or None
 
     Examples
     --------

@@ -54,7 +54,17 @@ class MassFunction:
 
     @classmethod
     def from_label(cls, label: FuzzyLabels) -> "MassFunction":
-        """Return the nested mass function whose contour is a one-row label."""
+        """Return the nested mass function whose contour is a one-row label.
+
+        Parameters
+        ----------
+        label : FuzzyLabels
+            Of one row.
+
+        Returns
+        -------
+        MassFunction
+        """
         if len(label) != 1:
             raise InputError(f"Pass one row, such as y[[0]]; this has {len(label):,}.")
         degrees = label.degrees[0]
@@ -64,22 +74,54 @@ class MassFunction:
         return cls(masses, label.classes.tolist())
 
     def belief(self, event: Any) -> float:
-        """Return the mass of the sets inside `event` (Eq. 4, less the empty set)."""
+        """Return the mass of the sets inside `event` (Eq. 4, less the empty set).
+
+        Parameters
+        ----------
+        event : collection of class names
+
+        Returns
+        -------
+        float
+        """
         names = self._event(event)
         return float(sum(m for s, m in self.masses.items() if s and s <= names))
 
     def plausibility(self, event: Any) -> float:
-        """Return the mass of the sets that meet `event` (Eq. 5)."""
+        """Return the mass of the sets that meet `event` (Eq. 5).
+
+        Parameters
+        ----------
+        event : collection of class names
+
+        Returns
+        -------
+        float
+        """
         names = self._event(event)
         return float(sum(m for s, m in self.masses.items() if s & names))
 
     def commonality(self, event: Any) -> float:
-        """Return the mass of the sets that contain `event` (Eq. 6)."""
+        """Return the mass of the sets that contain `event` (Eq. 6).
+
+        Parameters
+        ----------
+        event : collection of class names
+
+        Returns
+        -------
+        float
+        """
         names = self._event(event)
         return float(sum(m for s, m in self.masses.items() if s >= names))
 
     def contour(self) -> pd.Series:
-        """Return each class's plausibility."""
+        """Return each class's plausibility.
+
+        Returns
+        -------
+        Series
+        """
         contour = dict.fromkeys(self.classes, 0.0)
         for names, mass in self.masses.items():
             for name in names:
@@ -92,7 +134,12 @@ class MassFunction:
         return all(a <= b or b <= a for a in self.masses for b in self.masses)
 
     def to_label(self) -> FuzzyLabels:
-        """Return the contour over its maximum, as a label of one row."""
+        """Return the contour over its maximum, as a label of one row.
+
+        Returns
+        -------
+        FuzzyLabels
+        """
         return _contour_label(self.contour())
 
     def __repr__(self) -> str:
@@ -141,23 +188,60 @@ class FuzzyMassFunction:
             raise InputError(f"Pass one mass for each of the {n_labels:,} labels.")
 
     def belief(self, name: Hashable) -> float:
-        """Return the mass of the label that is this class alone (Eq. 9)."""
+        """Return the mass of the label that is this class alone (Eq. 9).
+
+        Parameters
+        ----------
+        name : class name
+
+        Returns
+        -------
+        float
+        """
         return self._mass((self._degrees(name) == 1) & self.labels.is_precise)
 
     def plausibility(self, name: Hashable) -> float:
-        """Return the mass of the labels that leave this class possible (Eq. 10)."""
+        """Return the mass of the labels that leave this class possible (Eq. 10).
+
+        Parameters
+        ----------
+        name : class name
+
+        Returns
+        -------
+        float
+        """
         return self._mass(self._degrees(name) > 0)
 
     def commonality(self, name: Hashable) -> float:
-        """Return the mass of the labels that give this class degree 1 (Eq. 11)."""
+        """Return the mass of the labels that give this class degree 1 (Eq. 11).
+
+        Parameters
+        ----------
+        name : class name
+
+        Returns
+        -------
+        float
+        """
         return self._mass(self._degrees(name) == 1)
 
     def contour(self) -> pd.Series:
-        """Return each class's expected degree."""
+        """Return each class's expected degree.
+
+        Returns
+        -------
+        Series
+        """
         return pd.Series(self.masses @ self.labels.degrees, self.labels.classes)
 
     def to_label(self) -> FuzzyLabels:
-        """Return the contour over its maximum, as a label of one row."""
+        """Return the contour over its maximum, as a label of one row.
+
+        Returns
+        -------
+        FuzzyLabels
+        """
         return _contour_label(self.contour(), self.labels.ordered)
 
     def __repr__(self) -> str:

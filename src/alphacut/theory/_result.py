@@ -34,12 +34,40 @@ class Bound:
     def on_risk(
         cls, value: float, quantity: str, failed: str = "", assumes: str = ""
     ) -> "Bound":
-        """Wrap a bound on a quantity that is at most 1 anyway."""
+        """Wrap a bound on a quantity that is at most 1 anyway.
+
+        Parameters
+        ----------
+        value : float
+        quantity : str
+            What is bounded.
+        failed : sequence of str
+            The conditions that do not hold.
+        assumes : sequence of str
+            The conditions that cannot be checked.
+
+        Returns
+        -------
+        Bound
+        """
         return cls(float(value), quantity, bool(value >= 1), failed, assumes)
 
     @classmethod
     def on_rows(cls, value: float, failed: str = "", assumes: str = "") -> "Bound":
-        """Wrap a sufficient sample size."""
+        """Wrap a sufficient sample size.
+
+        Parameters
+        ----------
+        value : float
+        failed : sequence of str
+            The conditions that do not hold.
+        assumes : sequence of str
+            The conditions that cannot be checked.
+
+        Returns
+        -------
+        Bound
+        """
         return cls(float(value), "rows needed", math.isinf(value), failed, assumes)
 
     @property

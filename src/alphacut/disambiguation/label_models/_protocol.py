@@ -115,7 +115,7 @@ class LabelModel(ABC):
         return sound, noisy
 
     def likelihood(self, rows: Rows) -> Floats:
-        """Return P(label | true class) / P(label), as `hold_shares` has tilted it."""
+        """Return P(label | true class) / P(label), under the class-prior constraint."""
         sound, noisy = self.likelihoods(rows, self._factors)
         return (1 - self.noise) * sound + self.noise * noisy
 
@@ -134,8 +134,8 @@ class LabelModel(ABC):
             self._refit_trust(scores, described, self.weights[rows], firmness)
         self._refit_transition(rows, reweighted(predicted**SHARPENING + 1e-30, 1.0))
 
-    def hold_shares(self, rows: Ints, predicted: Floats) -> None:
-        """Constrain the class prior: tilt the likelihood until no class's share drifts.
+    def constrain_prior(self, rows: Ints, predicted: Floats) -> None:
+        """Reweight the likelihood by class, so that the class prior cannot drift.
 
         Left alone, a class that gains rows is predicted more, and so gains more rows.
         """

@@ -52,16 +52,19 @@ class Scores:
         self, trust: Floats, predicted: Floats, weights: Floats
     ) -> tuple[float, Floats]:
         """Return the labels' log loss, and its gradient by the weights."""
-        value, slope = self._loss_by_logits(trust, predicted, weights)
-        slopes = np.tensordot(self._dense, slope), self._votes.T @ slope.ravel()
-        return value, np.concatenate(slopes, axis=None)
+        value, gradient = self._loss_by_logits(trust, predicted, weights)
+        gradients = (
+            np.tensordot(self._dense, gradient),
+            self._votes.T @ gradient.ravel(),
+        )
+        return value, np.concatenate(gradients, axis=None)
 
     def vote_information(
         self, trust: Floats, predicted: Floats, weights: Floats
     ) -> Floats:
         """Return the Fisher information that the predictions give on each rater."""
-        slope = self._loss_by_logits(trust, predicted, weights)[1]
-        return (self._votes.T * self._votes.T) @ slope.ravel() ** 2
+        gradient = self._loss_by_logits(trust, predicted, weights)[1]
+        return (self._votes.T * self._votes.T) @ gradient.ravel() ** 2
 
     def _loss_by_logits(
         self, trust: Floats, predicted: Floats, weights: Floats
@@ -72,9 +75,9 @@ class Scores:
         joint = predicted * reading * (counts.sum() / counts)
         chance = joint.sum(axis=0) + 1e-12
         joint *= weights / chance
-        slope = weighted * (joint.sum(axis=1, keepdims=True) / counts) - joint
-        slope -= reading * slope.sum(axis=0)
-        return float(-weights @ np.log(chance)), slope
+        gradient = weighted * (joint.sum(axis=1, keepdims=True) / counts) - joint
+        gradient -= reading * gradient.sum(axis=0)
+        return float(-weights @ np.log(chance)), gradient
 
     def fitted(
         self,
@@ -89,10 +92,10 @@ class Scores:
         units = (self._curvature(start, weights) + precision) ** -0.5
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
-            value, slopes = self.loss(scaled * units, predicted, weights)
+            value, gradients = self.loss(scaled * units, predicted, weights)
             shift = scaled * units - usual
             pull = precision * shift
-            return value + float(pull @ shift) / 2, (slopes + pull) * units
+            return value + float(pull @ shift) / 2, (gradients + pull) * units
 
         bounds = np.tile([-np.inf, np.inf], (len(units), 1))
         bounds[: len(self._dense) - 1, 0] = 0

@@ -65,8 +65,8 @@ def _feature_weights(smoother: Smoother, features: Floats, targets: Floats) -> F
 
 
 def _relevance(model: KernelRidge, features: Floats) -> Floats:
-    """Return a model's mean squared slope along each feature."""
-    total = np.square(model.sampled_slopes(features)).sum(axis=0, dtype=float)
+    """Return a model's mean squared gradient along each feature."""
+    total = np.square(model.sampled_gradients(features)).sum(axis=0, dtype=float)
     # No feature is dropped: a sample can miss what it is good for.
     return (total + 1e-12) / (total.mean() + 1e-12) + 0.01
 

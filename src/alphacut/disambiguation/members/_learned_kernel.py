@@ -1,8 +1,8 @@
 """The member whose distance is learned from the labels.
 
 Features that rise and fall together can drown the few directions in which classes
-differ, and no weight on single features mends that. A fitted model's slopes show those
-directions, as in a recursive feature machine.
+differ, and no weight on single features mends that. A fitted model's gradients show
+those directions, as in a recursive feature machine.
 """
 
 from dataclasses import replace
@@ -34,7 +34,7 @@ class LearnedKernel(Member):
     ----------
     core : Sample
     guide : Smoother
-        A smooth kernel on the same rows, whose slopes give the first directions.
+        A smooth kernel on the same rows, whose gradients give the first directions.
     """
 
     def __init__(self, core: Sample, guide: Smoother) -> None:
@@ -92,10 +92,10 @@ class LearnedKernel(Member):
 
     def _steepest(self, model: KernelRidge) -> Geometry:
         """Return a geometry in which rows are as far apart as the model's outputs."""
-        slopes = model.sampled_slopes(self._features)
+        gradients = model.sampled_gradients(self._features)
         _, sizes, directions = randomized_svd(
-            slopes,
-            min(_DIRECTIONS, slopes.shape[1]),
+            gradients,
+            min(_DIRECTIONS, gradients.shape[1]),
             n_iter=2,
             random_state=self._core.seed,
         )

@@ -138,11 +138,11 @@ class LinearMember(Member):
             solution = solution_of(scaled)
             logits = features @ solution[:-1] + solution[-1]
             value = cross_entropy(*(a.reshape(-1, n_classes) for a in (logits, taught)))
-            slopes = penalties * solution
-            value += float(np.vdot(slopes, solution)) / 2
-            slopes[:-1] += features.T @ logits
-            slopes[-1] += logits.sum(axis=0)
-            return value, (slopes * units).ravel().astype(float)
+            gradient = penalties * solution
+            value += float(np.vdot(gradient, solution)) / 2
+            gradient[:-1] += features.T @ logits
+            gradient[-1] += logits.sum(axis=0)
+            return value, (gradient * units).ravel().astype(float)
 
         best = minimize(
             loss,

@@ -47,8 +47,8 @@ class Geometry:
     Attributes
     ----------
     kind : {"gaussian", "laplace", "waves"}
-        exp(-squared Euclidean distance), exp(-city-block distance), or the cosine of
-        the inner product with a frequency. Only older model files hold the last.
+        exp(-squared Euclidean distance), exp(-city-block distance), or random
+        Fourier features. Only older model files hold the last.
     scale : ndarray of shape (n_coordinates,)
         Multiplies each feature, or each of its projections.
     quantiles : ndarray of shape (n_features, n_knots) or None

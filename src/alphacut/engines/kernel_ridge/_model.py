@@ -37,7 +37,7 @@ class KernelRidge:
             predictions[rows] = self._similarity(points) @ self.coefficients
         return predictions + self.intercept
 
-    def sampled_slopes(self, features: Floats) -> Floats:
+    def sampled_gradients(self, features: Floats) -> Floats:
         """Return gradients by the points, each of a random mix of the outputs.
 
         They are taken at some of these rows, and their mean outer product estimates
@@ -48,7 +48,9 @@ class KernelRidge:
         shape = len(probes), len(self.intercept)
         mixes = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), shape)
         similarity = Similarity(self.geometry.kind, self.landmarks.astype(np.float32))
-        return similarity.slopes(probes, mixes @ self.coefficients.T.astype(np.float32))
+        return similarity.gradients(
+            probes, mixes @ self.coefficients.T.astype(np.float32)
+        )
 
     def to_state(self) -> State:
         """Return what a model file stores."""

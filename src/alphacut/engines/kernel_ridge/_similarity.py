@@ -48,7 +48,7 @@ class Similarity:
         common, terms = self._parts(points)
         return np.maximum(terms[:, None] + self._terms - 2 * common, 0)
 
-    def slopes(self, points: Floats, factors: Floats) -> Floats:
+    def gradients(self, points: Floats, factors: Floats) -> Floats:
         """Return the gradient of each point's sum of kernels times its `factors`."""
         terms = self(points) * factors
         return 2 * (terms @ self._columns.T - terms.sum(axis=1)[:, None] * points)

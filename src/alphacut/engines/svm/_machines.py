@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from alphacut._arrays import softmax
 from alphacut._state import State, Stored
 from alphacut._typing import Floats
 from alphacut.engines._neighbors import read_points, write_points
 from alphacut.engines.svm._weighted import Kernel, Machine
-from alphacut.losses import softmax
 
 MOST_KERNEL_ROWS = 30_000
 # A decision value of 1, the margin, stands for odds of e² to 1.

@@ -27,6 +27,12 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     An existing file is replaced only once the new one is whole.
 
+    Parameters
+    ----------
+    model : estimator
+        A fitted one.
+    path : path
+
     Examples
     --------
     >>> import tempfile
@@ -64,7 +70,16 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a model that `save` or `alphacut fit` wrote."""
+    """Open a model that `save` or `alphacut fit` wrote.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    estimator
+    """
     document = read_archive(path, FORMAT_VERSION)
     try:
         stored = Stored(migrated(document))

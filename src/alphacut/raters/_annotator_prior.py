@@ -1,4 +1,4 @@
-"""What to expect of a rater: the pool's confusions, bent by a few habits of their own.
+"""Annotator priors: the pool's confusions, changed by a few traits of each rater.
 
 A rater's confusion matrix has K² entries and most raters give few answers, so each
 matrix is shrunk toward one of these. Arrays called `counts` are pairs x true classes,
@@ -9,19 +9,19 @@ import numpy as np
 
 from alphacut._typing import Array, Floats, Ints
 from alphacut.raters._answers import summing
-from alphacut.raters._kernels import bend_pool, unsigned
+from alphacut.raters._kernels import biased_pool, unsigned
 
 # Before any answer is seen, a rater is taken to be this far from chance to perfect.
 PRIOR_SKILL = 0.6
 # The pseudo-answers behind each prior.
 POOL_PRIOR = 2.0
 POOL_ROW_PRIOR = 30.0
-LIKING_PRIOR = 4.0
+CLASS_BIAS_PRIOR = 4.0
 COIN_PRIOR = 3.0
 RULE_PRIOR = 100.0
 VOTE_POOL_PRIOR = 100.0
-# How widely raters' habits spread around the pool's, on the log-odds scale.
-HABIT_VARIANCE = 0.5
+# How widely raters' traits spread around the pool's, on the log-odds scale.
+TRAIT_VARIANCE = 0.5
 
 
 def one_coin(accuracy: Floats, named: Ints, n_classes: int) -> Floats:
@@ -40,7 +40,7 @@ def _normalised(rows: Floats) -> Floats:
     return rows / rows.sum(axis=1, keepdims=True)
 
 
-class Habits:
+class AnnotatorPrior:
     """The one-coin model: raters differ only in how often they are right."""
 
     def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
@@ -63,7 +63,7 @@ class Habits:
         return _normalised(pooled + POOL_ROW_PRIOR * self._plain_pool(pooled))
 
     def update(self, counts: Floats, totals: Floats) -> None:
-        """Move the habits toward those that explain the counts best."""
+        """Move the traits toward those that explain the counts best."""
         right, answers = self._right(counts), totals.sum(axis=1)
         usual = _pooled_accuracy(right.sum(), answers.sum(), self.n_classes)
         self.accuracy = (right + COIN_PRIOR * usual) / (answers + COIN_PRIOR)
@@ -73,7 +73,7 @@ class Habits:
         return one_coin(self.accuracy[rater], named, self.n_classes)
 
 
-class VoteHabits(Habits):
+class VotePrior(AnnotatorPrior):
     """The weighted vote: a rater knows the class, or guesses one by the class prior.
 
     Guesses then leave the classes' shares as they are, and an answer always favours the
@@ -99,56 +99,58 @@ class VoteHabits(Habits):
         return rows
 
 
-class RuleHabits(VoteHabits):
+class RulePrior(VotePrior):
     """Rules that fire together seldom do so independently, so they prove little."""
 
     shrinkage = RULE_PRIOR
 
 
-class NominalHabits(Habits):
+class NominalPrior(AnnotatorPrior):
     """Raters differ in skill, and in the classes that they like to name."""
 
     def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
         super().__init__(rater, named, n_raters, n_classes)
         self.skill = np.zeros(n_raters)
-        self.liking = np.ones((n_raters, n_classes))
+        self.class_bias = np.ones((n_raters, n_classes))
 
     def _normalise(self) -> Floats:
         """Set each row's normaliser, and return its share of right answers."""
-        plain = self.liking * np.diag(self.pool)
+        plain = self.class_bias * np.diag(self.pool)
         self.bonus = plain * np.expm1(self.skill)[:, None]
-        self.normaliser = self.liking @ self.pool.T + self.bonus
+        self.normaliser = self.class_bias @ self.pool.T + self.bonus
         return (plain + self.bonus) / self.normaliser
 
     def update(self, counts: Floats, totals: Floats) -> None:
         self.pool = self._pool(counts)
         right = self._normalise()
-        slope = self._right(counts) - np.einsum("rk,rk->r", totals, right)
+        gradient = self._right(counts) - np.einsum("rk,rk->r", totals, right)
         curvature = np.einsum("rk,rk->r", totals, right * (1 - right))
-        step = (slope * HABIT_VARIANCE - self.skill) / (curvature * HABIT_VARIANCE + 1)
+        step = (gradient * TRAIT_VARIANCE - self.skill) / (
+            curvature * TRAIT_VARIANCE + 1
+        )
         self.skill += np.clip(step, -1, 1)
 
         self._normalise()
         scaled = totals / self.normaliser
-        exposure = scaled @ self.pool + scaled * self.bonus / self.liking
-        seen = np.zeros_like(self.liking)
+        exposure = scaled @ self.pool + scaled * self.bonus / self.class_bias
+        seen = np.zeros_like(self.class_bias)
         seen[self.rater, self.named] = np.einsum("pk->p", counts)
-        self.liking = (seen + LIKING_PRIOR) / (exposure + LIKING_PRIOR)
+        self.class_bias = (seen + CLASS_BIAS_PRIOR) / (exposure + CLASS_BIAS_PRIOR)
         self._normalise()
 
     def expect(self, rater: Ints, named: Ints) -> Floats:
         rows = np.empty((len(named), self.n_classes))
-        habits = self.liking, self.bonus, 1 / self.normaliser
-        bend_pool(unsigned(rater), unsigned(named), self.pool.T.copy(), *habits, rows)
+        traits = self.class_bias, self.bonus, 1 / self.normaliser
+        biased_pool(unsigned(rater), unsigned(named), self.pool.T.copy(), *traits, rows)
         return rows
 
 
-class OrdinalHabits(Habits):
+class OrdinalPrior(AnnotatorPrior):
     """Near misses are likelier, and raters differ in skill, spread and leniency."""
 
     def __init__(self, rater: Ints, named: Ints, n_raters: int, n_classes: int) -> None:
         super().__init__(rater, named, n_raters, n_classes)
-        self.habits = np.zeros((n_raters, 3))
+        self.loadings = np.zeros((n_raters, 3))
         grades = np.arange(n_classes)
         self.misses = np.arange(1 - n_classes, n_classes)
         # Where each (true, named) pair of grades lies in `misses`.
@@ -180,23 +182,25 @@ class OrdinalHabits(Habits):
                 for trait in traits.T
             ]
         )
-        tilt = np.exp(self.habits @ traits.T)
-        normaliser = tilt @ pool_by_miss.T
-        expected = tilt * ((totals / normaliser) @ pool_by_miss)
+        odds = np.exp(self.loadings @ traits.T)
+        normaliser = odds @ pool_by_miss.T
+        expected = odds * ((totals / normaliser) @ pool_by_miss)
         means = np.stack(
-            [(tilt * t) @ pool_by_miss.T / normaliser for t in traits.T], 2
+            [(odds * t) @ pool_by_miss.T / normaliser for t in traits.T], 2
         )
         products = (traits[:, :, None] * traits[:, None, :]).reshape(len(traits), -1)
         curvature = (expected @ products).reshape(-1, 3, 3)
         curvature -= (means * totals[:, :, None]).transpose(0, 2, 1) @ means
-        slope = seen - expected @ traits - self.habits / HABIT_VARIANCE
-        step = np.linalg.solve(curvature + np.eye(3) / HABIT_VARIANCE, slope[..., None])
+        gradient = seen - expected @ traits - self.loadings / TRAIT_VARIANCE
+        step = np.linalg.solve(
+            curvature + np.eye(3) / TRAIT_VARIANCE, gradient[..., None]
+        )
         # A full Newton step can overshoot far from the optimum.
-        self.habits += step[..., 0] / np.maximum(2 * np.abs(step).max(axis=1), 1)
+        self.loadings += step[..., 0] / np.maximum(2 * np.abs(step).max(axis=1), 1)
 
-        self.tilt = np.exp(self.habits @ traits.T)
-        self.normaliser = self.tilt @ pool_by_miss.T
+        self.odds = np.exp(self.loadings @ traits.T)
+        self.normaliser = self.odds @ pool_by_miss.T
 
     def expect(self, rater: Ints, named: Ints) -> Floats:
-        tilt = self.tilt[rater[:, None], self.miss.T[named]]
-        return self.pool.T[named] * tilt / self.normaliser[rater]
+        odds = self.odds[rater[:, None], self.miss.T[named]]
+        return self.pool.T[named] * odds / self.normaliser[rater]
