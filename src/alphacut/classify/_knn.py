@@ -25,6 +25,12 @@ class FuzzyKNeighborsClassifier(VotingClassifier):
     n_jobs : int, optional
         Threads for queries.
 
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    votes_ : ndarray of shape (n_labelled, n_classes)
+        Each training row's degrees, times its weight.
+
     References
     ----------
     Campagner, "Learning from Fuzzy Labels", Section 3.3 and Eq. 31.

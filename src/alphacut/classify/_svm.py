@@ -54,6 +54,10 @@ class FuzzySVC(FuzzyClassifier):
     n_jobs : int, optional
         Threads, over pairs of classes. They do not change the result.
 
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+
     Notes
     -----
     `predict_proba` maps decision values to probabilities by a fixed curve, so they

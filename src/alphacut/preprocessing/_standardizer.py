@@ -17,6 +17,13 @@ class Standardizer(TransformerMixin, BaseEstimator):
     Dense columns are centred too; sparse ones are not, so that they stay sparse.
     Constant and empty columns become 0.
 
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+    factor_ : ndarray of shape (n_features,)
+        One over the standard deviation, or 0.
+    centred_ : bool
+
     Examples
     --------
     >>> X = np.array([[1.0, 5.0], [3.0, 5.0], [np.nan, 5.0]])
