@@ -60,6 +60,11 @@ def _refusing_unseeded_draws():
         pytest.fail("This draws from NumPy's global generator; pass random_state.")
 
 
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ALPHACUT_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 @pytest.fixture
 def seeded_numpy():
     """Give a block in which the global generator has a seed, for others' code."""

@@ -178,8 +178,7 @@ def test_advice_does_not_lead_to_a_wrong_model(read):
     assert "--missing" not in str(error.value)
     texts = "".join(f"this is note number {n},{'ab'[n % 2]}\n" for n in range(30))
     table = read(f"text,y\n{texts}", label="y", keep="text")
-    with pytest.raises(InputError, match=r"'text' is free text.*TfidfVectorizer"):
-        TableEncoder().fit(table.features)
+    assert TableEncoder().fit(table.features).spellings_["text"].kind == "text"
 
 
 def test_a_mark_that_is_proven_late_settles_the_first_rows(read):

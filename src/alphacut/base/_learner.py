@@ -16,7 +16,7 @@ from alphacut._state import State, Stored
 from alphacut._typing import Ints
 from alphacut.columns import check_range
 from alphacut.metrics import group_codes
-from alphacut.preprocessing import TableEncoder, related_rows
+from alphacut.preprocessing import TableEncoder, mark_items, related_rows
 
 
 class Learner(BaseEstimator):
@@ -36,7 +36,7 @@ class Learner(BaseEstimator):
 
     def _fit_features(self, X: Any) -> Any:
         """Learn how to read the columns, and return them as a checked matrix."""
-        X, encoder = as_pandas(X), None
+        X, encoder = _as_table(X), None
         if isinstance(X, pd.DataFrame):
             encoder = TableEncoder().fit(X)
         features = self._checked(X, encoder, reset=True)
@@ -48,21 +48,25 @@ class Learner(BaseEstimator):
         """Read new rows as `fit` read its own."""
         if not hasattr(self, "encoder_"):
             check_is_fitted(self, "encoder_")
-        X = as_pandas(X)
+        X = _as_table(X, self.encoder_)
         if self.encoder_ is not None and not isinstance(X, pd.DataFrame):
             return self._checked(self._by_position(X), self.encoder_, reset=False)
         return self._checked(X, self.encoder_, reset=False)
 
     def _groups(self, X: Any, groups: Any, n_rows: int) -> Ints | None:
         """Number the stated groups, or else find the rows that belong together."""
-        return related_rows(X) if groups is None else group_codes(groups, n_rows)
+        return (
+            related_rows(_as_table(X))
+            if groups is None
+            else group_codes(groups, n_rows)
+        )
 
     @property
     def _n_encoded(self) -> int:
         """How many columns `_features` returns."""
         if self.encoder_ is None:
             return self.n_features_in_
-        return len(self.encoder_.feature_names_)
+        return len(self.encoder_.feature_columns_)
 
     def _by_position(self, X: Any) -> pd.DataFrame:
         frame = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
@@ -77,7 +81,7 @@ class Learner(BaseEstimator):
     def _checked(self, X: Any, encoder: TableEncoder | None, reset: bool) -> Any:
         if encoder is not None:
             X = encoder.transform(X)
-        is_ready = (
+        is_ready = (encoder is not None and sparse.issparse(X)) or (
             type(X) is np.ndarray
             and X.ndim == 2
             and X.size
@@ -103,10 +107,12 @@ class Learner(BaseEstimator):
                 "RRLClassifier, RRLRegressor or GRMLinearClassifier",
             )
             X = X.toarray()
-        names = encoder and encoder.feature_names_
+        names = encoder and encoder._table_names
         dtype = X.dtype if X.dtype in self._dtypes else self._dtypes[0]
         check_range(X, names, min(MAX_MAGNITUDE, float(np.finfo(dtype).max)))
-        return X if sparse.issparse(X) else np.ascontiguousarray(X, dtype=dtype)
+        if sparse.issparse(X):
+            return X.astype(dtype, copy=False)
+        return np.ascontiguousarray(X, dtype=dtype)
 
     def _export(self) -> State:
         """Return what prediction needs, under the model format's names."""
@@ -122,6 +128,16 @@ class Learner(BaseEstimator):
         tags.input_tags.sparse = True
         tags.target_tags.required = True
         return tags
+
+
+def _as_table(X: Any, encoder: TableEncoder | None = None) -> Any:
+    """Take a list or a column of strings as a table's one column of text."""
+    X = as_pandas(X)
+    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
+    if not is_flat or pd.api.types.infer_dtype(X) != "string":
+        return X
+    name = encoder.columns_[0] if encoder else "text"
+    return mark_items(pd.DataFrame({name: list(X)}), text=name)
 
 
 def check_lengths(features: Any, labels: Sized) -> None:

@@ -18,6 +18,7 @@ from alphacut.base import (
     read_factors,
     with_factors,
 )
+from alphacut.columns import Encoded, TableEncoder
 from alphacut.labels import as_fuzzy, as_labels, class_positions, reordered
 
 
@@ -111,7 +112,7 @@ class AutoClassifier(FuzzyClassifier):
 
     @property
     def _holds_rows(self) -> bool:  # type: ignore[override]
-        kinds = map(type, self.ensemble_.models)
+        kinds = (type(getattr(each, "model", each)) for each in self.ensemble_.models)
         return bool(self.keep_rows) and disambiguation.KernelModel in kinds
 
     def _as_given(self) -> list[bool]:
@@ -127,6 +128,12 @@ class AutoClassifier(FuzzyClassifier):
         self.encoder_ = None
         return _with_rows(X)
 
+    def _checked(self, X: Any, encoder: TableEncoder | None, reset: bool) -> Any:
+        # Each block of items has members of its own, so they stay apart.
+        if encoder is not None and encoder.blocks_:
+            return encoder._encoded(X)
+        return Encoded(super()._checked(X, encoder, reset))
+
     def _inputs(self, X: Any, encoded: Any = None) -> disambiguation.Inputs:
         as_given = self._as_given()
         if all(as_given):
@@ -134,7 +141,7 @@ class AutoClassifier(FuzzyClassifier):
             return disambiguation.Inputs(given=_with_rows(X))
         encoded = self._features(X) if encoded is None else encoded
         given = _with_rows(X) if any(as_given) else None
-        return disambiguation.Inputs(encoded, given=given)
+        return disambiguation.Inputs(encoded.table, given=given, blocks=encoded.blocks)
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
@@ -265,8 +272,13 @@ class AutoClassifier(FuzzyClassifier):
         }
 
     def _restore(self, stored: Stored) -> None:
+        blocks = self.encoder_.blocks_ if self.encoder_ else []
+        widths = [block.width for block in blocks]
         self.ensemble_ = disambiguation.Ensemble.from_state(
-            stored.part("ensemble"), self._n_encoded, len(self.classes_)
+            stored.part("ensemble"),
+            self._n_encoded - sum(widths),
+            widths,
+            len(self.classes_),
         )
         self.calibration_ = disambiguation.SetCalibration.from_state(
             stored.part("calibration")

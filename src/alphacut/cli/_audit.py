@@ -1,6 +1,8 @@
 """`alphacut audit`: which labels were probably true, and how good the raters are."""
 
 from alphacut import workflows
+from alphacut._errors import InputError
+from alphacut.cli._cluster import SchedulerOption, encode_on, needs_encoder
 from alphacut.cli._console import note
 from alphacut.cli._labels import Output
 from alphacut.cli._options import (
@@ -24,12 +26,16 @@ def audit(
     class_prior: ClassPrior = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Recover each row's label, and say which rows are most worth relabelling."""
     check_outputs([output, report], table.inputs)
     writers.check_format(output)
     prior = parse_prior(class_prior)
+    if scheduler is not None and not needs_encoder(table):
+        raise InputError("An audit uses a cluster only for --encoder or --image.")
     describe(read := table.read())
+    encode_on(scheduler, read)
     found = workflows.audit(read, class_prior=prior, seed=seed, n_jobs=jobs or -1)
     with writing_report(found, report):
         if output is not None:

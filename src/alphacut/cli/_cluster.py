@@ -44,6 +44,20 @@ def connected(scheduler: str | None) -> AbstractContextManager[Any]:
     return nullcontext() if scheduler is None else load_dask().connect(scheduler)
 
 
+def encode_on(scheduler: str | None, table: "Table") -> None:
+    """Run the table's pretrained encoders on the cluster, if there is one."""
+    from alphacut.workflows import encode_items
+
+    if scheduler is not None:
+        with connected(scheduler):
+            encode_items(table, load_dask().map_in_order)
+
+
+def needs_encoder(table: TableArguments) -> bool:
+    """Tell whether the options ask for a pretrained encoder."""
+    return bool(table.options["encoder"] or table.options["image"])
+
+
 @contextmanager
 def training(
     table: TableArguments, scheduler: str | None, seed: int
@@ -51,8 +65,9 @@ def training(
     """Yield a table or a sample of it, its rows' number, and any cluster's trainer."""
     from alphacut.io import read_table
 
-    if scheduler is None:
+    if scheduler is None or needs_encoder(table):
         read = read_table(table.source, **table.options)
+        encode_on(scheduler, read)
         yield read, len(read), None
         return
     dask = load_dask()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from alphacut import workflows
-from alphacut.cli._cluster import SchedulerOption, connected
+from alphacut.cli._cluster import SchedulerOption, connected, load_dask
 from alphacut.cli._console import note, result
 from alphacut.cli._labels import Output
 from alphacut.cli._options import Jobs, Report, Seed, check_outputs, writing_report
@@ -35,6 +35,8 @@ def compare(
     writers.check_format(output)
     with connected(scheduler):
         describe(read := table.read())
+        if scheduler is not None:
+            workflows.encode_items(read, load_dask().map_in_order)
         found = workflows.compare(
             read,
             methods=method or (),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from alphacut._errors import InputError
+from alphacut.cli._console import note
 
 if TYPE_CHECKING:
     from alphacut.workflows import Result
@@ -76,3 +77,5 @@ def writing_report(found: "Result", report: Path | None) -> Iterator[None]:
     with replacing(report) as scratch:
         found.to_html(scratch)
         yield
+    if found.source.item_columns and found.findings.doubt is not None:
+        note("The report holds the doubtful rows' texts or images; share it with care.")

@@ -64,7 +64,8 @@ def reads_rows(command: Command) -> Command:
     options = [
         option
         for option in fields(ReadOptions)
-        if option.metadata["panel"] == FILE or option.name == "id"
+        if option.metadata["panel"] == FILE
+        or option.name in ("id", "encoder", "no_cache")
     ]
     return _with_options(command, options, inspect.Parameter.empty)
 

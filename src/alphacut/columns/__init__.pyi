@@ -21,9 +21,11 @@ from ._dates import is_date as is_date
 from ._dates import needs_order as needs_order
 from ._dates import orders_shown as orders_shown
 from ._dates import read_dates as read_dates
+from ._encoder import Encoded as Encoded
 from ._encoder import TableEncoder as TableEncoder
 from ._hints import Hints as Hints
 from ._hints import keep_columns as keep_columns
+from ._hints import mark_items as mark_items
 from ._numbers import TWO_WAYS as TWO_WAYS
 from ._numbers import marks_shown as marks_shown
 from ._numbers import two_readings as two_readings
@@ -35,6 +37,8 @@ from ._related_rows import find_relations as find_relations
 from ._related_rows import related_rows as related_rows
 from ._related_rows import repeating_ids as repeating_ids
 from ._screening import COUNTER as COUNTER
+from ._screening import FREE_TEXT as FREE_TEXT
+from ._screening import IMAGES as IMAGES
 from ._screening import REPEATED_ID as REPEATED_ID
 from ._screening import is_counter as is_counter
 from ._screening import may_name_id as may_name_id

@@ -4,10 +4,11 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from alphacut._errors import InputError, listed
@@ -23,6 +24,7 @@ from alphacut.columns._screening import (
     COUNTER,
     FREE_TEXT,
     ID,
+    IMAGES,
     REPEATED_ID,
     nothing_to_learn,
 )
@@ -32,6 +34,28 @@ from alphacut.columns._typed import (
     native_values,
     type_columns,
 )
+from alphacut.columns.items import ITEM_KINDS, Block, fit_blocks, read_block
+
+
+class Encoded(NamedTuple):
+    """Rows as numbers: the ordinary columns, and each block that items give."""
+
+    table: Any
+    blocks: tuple[Any, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        parts = self.table, *self.blocks
+        return self.table.shape[0], sum(part.shape[1] for part in parts)
+
+    def joined(self) -> Any:
+        """Give one matrix, which is sparse if there are n-grams."""
+        parts = self.table, *self.blocks
+        if not any(map(sparse.issparse, self.blocks)):
+            return np.hstack(parts) if self.blocks else self.table
+        matrix = sparse.hstack(list(map(sparse.csr_array, parts)), format="csr")
+        matrix.sort_indices()
+        return matrix
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -40,7 +64,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Every learner passes a DataFrame through one of these. Text is read as what it
     holds, dates become days since 1970, and categories become 0/1 features. Row
     counters, ids and free text are left out, unless they have the category dtype or
-    are marked with `keep_columns`.
+    are marked with `keep_columns`. Lists of numbers are vectors. Text that is the only
+    input, or that `mark_items` names, becomes hashed n-grams, and the matrix sparse.
 
     Attributes
     ----------
@@ -50,6 +75,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         A name for each column of the matrix.
     feature_columns_ : ndarray of shape (n_features,)
         The position in `columns_` that each feature comes from.
+    blocks_ : list
+        The n-grams, embeddings and vectors, whose features follow all others.
     spellings_ : dict
         Each column's kind, and its decimal mark, unit or date order.
     left_out_ : dict
@@ -113,10 +140,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.left_out_ = typed.left_out
         for note in typed.notes + _left_out_notes(typed.left_out):
             logging.getLogger("alphacut").warning(note)
-        self._set(typed.spellings, levels, hints.missing, hints.id or typed.id)
+        items = {
+            name: (spelling.kind, pd.Series(typed.values[name]))
+            for name, spelling in typed.spellings.items()
+            if spelling.kind in ITEM_KINDS
+        }
+        blocks = fit_blocks(items, hints)
+        self._set(typed.spellings, levels, blocks, hints.missing, hints.id or typed.id)
         return self
 
-    def transform(self, frame: pd.DataFrame) -> Floats:
+    def transform(self, frame: pd.DataFrame) -> Any:
         """Return the rows x features matrix, with NaN for a missing number.
 
         A blank or unseen category sets none of its column's features, but a column of
@@ -129,8 +162,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_features)
+        ndarray or sparse matrix of shape (n_samples, n_features)
         """
+        return self._encoded(frame).joined()
+
+    def _encoded(self, frame: pd.DataFrame) -> Encoded:
         frame = _as_frame(frame)
         if list(map(str, frame.columns.tolist())) != self.columns_:
             frame = frame.iloc[:, find_columns(self.columns_, frame.columns)]
@@ -140,8 +176,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             matrix = frame.to_numpy(np.float32 if single else np.float64)
         else:
             matrix = self._encode(frame, dtypes)
-        check_range(matrix, self.feature_names_)
-        return matrix
+        check_range(matrix, self._table_names)
+        if not self.blocks_:
+            return Encoded(matrix)
+        hints = Hints.of(frame)
+        hints = replace(hints, missing=hints.missing + self._missing)
+        blocks = (
+            block.encode(frame.iloc[:, self.columns_.index(block.column)], hints)
+            for block in self.blocks_
+        )
+        return Encoded(matrix, tuple(blocks))
+
+    @property
+    def feature_names_(self) -> list[str]:
+        sizes = Counter[str]()
+        for block in self.blocks_:
+            sizes[block.column] += block.width
+        numbered = [f"{name}[{n}]" for name, size in sizes.items() for n in range(size)]
+        return self._table_names + numbered
 
     def check_categories(
         self,
@@ -211,6 +263,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 columns[-1]["categories"] = list(self._levels[name].names)
                 columns[-1]["indicators"] = self._levels[name].indicators
                 columns[-1]["open"] = self._levels[name].is_open
+            if blocks := [b.to_state() for b in self.blocks_ if b.column == name]:
+                columns[-1]["blocks"] = blocks
         return {"columns": columns, "missing": self._missing, "id": self.id_column_}
 
     @classmethod
@@ -226,7 +280,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         -------
         TableEncoder
         """
-        spellings, levels = {}, {}
+        spellings, levels, blocks = {}, {}, []
         choices = {"decimal": (".", ","), "unit": None, "dates": DATE_ORDERS}
         for column in stored.parts("columns"):
             name = column.text("name")
@@ -239,7 +293,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             spellings[name] = Spelling(
                 column.text("kind", KINDS), **shown, grouped=grouped
             )
-            if spellings[name].kind == "category":
+            if (kind := spellings[name].kind) in ITEM_KINDS:
+                column.require(parts := column.parts("blocks"), "has no blocks")
+                blocks += [read_block(part, name, kind) for part in parts]
+            if kind == "category":
                 names = _texts(column, "categories")
                 levels[name] = Levels(
                     names, column.integer("indicators", 0, len(names)), is_open
@@ -247,13 +304,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         encoder = cls()
         encoder.left_out_ = {}
         id_column = stored.text("id") if stored.has("id") else None
-        encoder._set(spellings, levels, _texts(stored, "missing"), id_column)
+        encoder._set(spellings, levels, blocks, _texts(stored, "missing"), id_column)
         return encoder
 
     def _set(
         self,
         spellings: dict[str, Spelling],
         levels: dict[str, Levels],
+        blocks: list[Block],
         missing: list[str],
         id_column: str | None,
     ) -> None:
@@ -263,21 +321,29 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.id_column_ = id_column
         self.columns_ = list(spellings)
         names = [
-            levels[name].feature_names(name) if name in levels else [name]
-            for name in spellings
+            levels[name].feature_names(name)
+            if name in levels
+            else [name] * (spelling.kind not in ITEM_KINDS)
+            for name, spelling in spellings.items()
         ]
-        self.feature_names_ = [name for group in names for name in group]
-        self.feature_columns_ = np.repeat(np.arange(len(names)), list(map(len, names)))
+        self._table_names = [name for group in names for name in group]
+        self._starts = np.cumsum([0, *map(len, names)])
+        self.blocks_ = blocks
+        self.feature_columns_ = np.repeat(
+            [*range(len(names)), *(self.columns_.index(b.column) for b in blocks)],
+            [*map(len, names), *(block.width for block in blocks)],
+        )
 
     def _encode(self, frame: pd.DataFrame, dtypes: list[Any]) -> Floats:
         hints = Hints.of(frame)
         if not hints.is_part:
             self.check_categories([frame], hints)
         hints = replace(hints, missing=hints.missing + self._missing)
-        matrix = np.zeros((len(frame), len(self.feature_names_)))
-        starts = np.searchsorted(self.feature_columns_, np.arange(len(dtypes) + 1))
+        matrix, starts = np.zeros((len(frame), len(self._table_names))), self._starts
         labels, numeric, texts, places = frame.columns.tolist(), [], {}, {}
         for index, (name, spelling) in enumerate(self.spellings_.items()):
+            if spelling.kind in ITEM_KINDS:
+                continue
             if spelling.kind in ("number", "boolean") and _is_numeric(dtypes[index]):
                 numeric.append(index)
                 continue
@@ -311,11 +377,14 @@ def _is_numeric(dtype: Any) -> bool:
 
 
 def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+    remedies = {ID: ".", REPEATED_ID: ".", COUNTER: "; see keep_columns."}
+    remedies |= dict.fromkeys(
+        [FREE_TEXT, IMAGES], "; see mark_items, or --text and --image."
+    )
     return [
-        f"Left out {name!r}, which looks like {why}"
-        + ("; see keep_columns." if why == COUNTER else ".")
+        f"Left out {name!r}, which looks like {why}" + remedies[why]
         for name, why in left_out.items()
-        if why in (ID, COUNTER, REPEATED_ID, FREE_TEXT)
+        if why in remedies
     ]
 
 

@@ -1,6 +1,7 @@
 """What is known about a frame's columns, carried by the frame itself."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -35,6 +36,14 @@ class Hints:
     # column, and under "" for no one column.
     proven: dict[str, list[str]] = field(default_factory=dict)
     is_part: bool = False
+    text: list[str] = field(default_factory=list)
+    image: list[str] = field(default_factory=list)
+    # What annotators were shown. Free text among these is a feature, unasked.
+    task_data: list[str] = field(default_factory=list)
+    encoders: list[str] = field(default_factory=list)
+    # Where the paths of images start.
+    folder: str = ""
+    cache: bool = True
 
     def missing_in(self, column: str) -> list[str]:
         """Give the words that mean no value in a column; `age=99` is for one alone."""
@@ -78,11 +87,66 @@ def keep_columns(frame: pd.DataFrame, names: str | Iterable[str]) -> pd.DataFram
     ['index', 'size']
     """
     frame = as_pandas(frame)
-    names = [names] if isinstance(names, str) else list(names)
+    hints = Hints.of(frame)
+    return replace(hints, keep=hints.keep + _columns_of(frame, names)).attach(frame)
+
+
+def mark_items(
+    frame: pd.DataFrame,
+    *,
+    text: str | Iterable[str] = (),
+    image: str | Iterable[str] = (),
+    encoder: str | Iterable[str] = (),
+    folder: str | os.PathLike[str] = "",
+    cache: bool = True,
+) -> pd.DataFrame:
+    """Mark columns as text or as the paths of images, for any of alphacut's learners.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The features.
+    text, image : str or iterable of str, optional
+        Names of columns.
+    encoder : str or iterable of str, optional
+        A Hugging Face name or a folder; at most one for text and one for images.
+    folder : path, optional
+        Where the paths start; by default the working folder.
+    cache : bool, default=True
+        Whether to keep embeddings in the user's cache folder.
+
+    Returns
+    -------
+    DataFrame
+        The same data, marked. The mark survives row selection, and so cross-validation.
+
+    Examples
+    --------
+    >>> from alphacut.preprocessing import TableEncoder
+    >>> frame = pd.DataFrame({"review": ["good food", "bad food"], "price": [9, 7]})
+    >>> TableEncoder().fit(mark_items(frame, text="review")).spellings_["review"].kind
+    'text'
+    """
+    frame = as_pandas(frame)
+    return replace(
+        Hints.of(frame),
+        text=_columns_of(frame, text),
+        image=_columns_of(frame, image),
+        encoders=list(map(str, _listed(encoder))),
+        folder=os.fspath(folder),
+        cache=cache,
+    ).attach(frame)
+
+
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | os.PathLike) else list(names)
+
+
+def _columns_of(frame: pd.DataFrame, names: str | Iterable[str]) -> list[str]:
+    names = _listed(names)
     for name in names:
         if name not in frame.columns:
             raise InputError(
                 f"There is no column {name!r} to keep.{suggest(name, frame.columns)}"
             )
-    hints = Hints.of(frame)
-    return replace(hints, keep=[*hints.keep, *map(str, names)]).attach(frame)
+    return list(map(str, names))

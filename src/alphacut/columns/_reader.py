@@ -41,9 +41,10 @@ from alphacut.columns._numbers import (
     split_units,
 )
 from alphacut.columns._screening import is_padded
+from alphacut.columns.items import ITEM_KINDS
 from alphacut.labels import names_limit
 
-KINDS = ("number", "boolean", "date", "category")
+KINDS = ("number", "boolean", "date", "category", *ITEM_KINDS)
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
 # Enough cells to tell a column's kind or a table's conventions.
 _SAMPLE = 2000

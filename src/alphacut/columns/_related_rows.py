@@ -176,9 +176,11 @@ def _chances(features: Any, rows: Ints, sizes: Ints) -> Iterator[Floats]:
         return
     for column in _columns(features):
         codes = _codes(column)
-        is_measured = (
-            column.dtype.kind == "f" and (column.take(rows[:1000]) % 1 > 0).any()
-        )
+        if column.dtype.kind == "f":
+            is_measured = (column.take(rows[:1000]) % 1 > 0).any()
+        else:
+            # Nor does a text, an image or a vector occur twice by chance.
+            is_measured = column.dtype.kind in "OU" and 2 * codes.max() >= n_rows
         yield (np.bincount(codes)[codes[rows]] - sizes * is_measured) / n_rows
 
 
@@ -195,8 +197,12 @@ def _columns(features: Any) -> Iterator[Any]:
 
 def _codes(column: Any) -> Ints:
     if column.dtype == object:  # Its cells may be lists, which have no hash.
-        column = pd.Series(column).astype(str)
+        column = pd.Series(column).map(_hashable)
     return pd.factorize(column, use_na_sentinel=False)[0]
+
+
+def _hashable(cell: Any) -> Any:
+    return cell.tobytes() if isinstance(cell, np.ndarray) else str(cell)
 
 
 def _bits(column: Any) -> Array:

@@ -15,6 +15,7 @@ COUNTER = "a row counter"
 ID = "an id"
 REPEATED_ID = "an id that several rows share"
 FREE_TEXT = "free text"
+IMAGES = "paths of images"
 EMPTY = "empty"
 ALMOST_EMPTY = "empty but for one cell"
 CONSTANT = "the same word in every row"
@@ -36,6 +37,14 @@ _PERSON_NAME = re.compile(
 _MEASURE_NAME = re.compile(
     r"(.* )?([xyzt]\d*|age|year|month|week|day|hour|minute|second|time|dose)s?( .*)?"
 )
+_TEXT_NAME = re.compile(
+    r"(.* )?(text|sentence|review|comment|message|tweet|utterance|query|headline)"
+)
+_REMARK_NAME = re.compile(
+    r"(.* )?(note|remark|reason|reasoning|rationale|explanation|justification)s?"
+)
+# Three words, or a run in a script that has no spaces.
+_PROSE = r"\S+\s+\S+\s+\S+|\S{80}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
 # With fewer rows, values are all different or consecutive by chance.
 _FEWEST_ROWS = 10
 _SAMPLE = 2000
@@ -102,7 +111,7 @@ def is_padded(cells: Text) -> bool:
     return bool(matches(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$").any())
 
 
-def reason_by_text(column: Coded) -> str | None:
+def reason_by_text(name: str, column: Coded) -> str | None:
     """Say why a column of words is no feature, if it is none."""
     n_rows, n_filled, distinct = (
         len(column.codes),
@@ -112,9 +121,11 @@ def reason_by_text(column: Coded) -> str | None:
     if distinct < 3 or distinct <= 0.5 * n_filled:
         return None
     cells = column.sample(_SAMPLE)
+    if _TEXT_NAME.fullmatch(_words(name)):
+        return FREE_TEXT
     if n_rows < _FEWEST_ROWS:
         return FREE_TEXT if matches(cells, r"(\S+\s+){5}").mean() > 0.5 else None
-    if matches(cells, r"\S+\s+\S+\s+\S+|\S{80}").mean() > 0.5:
+    if matches(cells, _PROSE).mean() > 0.5:
         return FREE_TEXT
     if distinct == n_rows:
         return ID
@@ -122,17 +133,35 @@ def reason_by_text(column: Coded) -> str | None:
     return REPEATED_ID if many else None
 
 
+def repeats_sentences(column: Coded) -> bool:
+    """Tell whether a column that passes for categories holds many sentences."""
+    is_prose = matches(column.sample(_SAMPLE), _PROSE)
+    return len(column.distinct) > _MOST_CODED_LEVELS and is_prose.mean() > 0.5
+
+
+def without_remarks(texts: Mapping[str, Coded]) -> list[str]:
+    """Give the columns of text that are no annotator's remarks on a label."""
+    names = [
+        name
+        for name, cells in texts.items()
+        if 2 * cells.n_filled > len(cells.codes)
+        and not _REMARK_NAME.fullmatch(_words(name))
+    ]
+    return [name for name in names if "comment" not in _words(name)] or names
+
+
 def nothing_to_learn(left_out: Mapping[str, str]) -> str:
     """Say that no column is a feature, and what would help."""
     reasons = [f"{name!r} is {why}" for name, why in left_out.items()][:8]
     remedy = "Add columns of numbers or categories"
     if FREE_TEXT in left_out.values():
-        remedy = (
-            "Turn text into numbers first: in Python, with a pipeline such as "
-            "TfidfVectorizer and LogisticRegression in AutoClassifier(estimators=[...])"
-        )
+        remedy = "Name the text to learn from with --text (in Python, mark_items)"
+    elif IMAGES in left_out.values():
+        remedy = "Name the images with --image (in Python, mark_items)"
     elif COUNTER in left_out.values():
         remedy += ", or keep a counter with --keep (in Python, keep_columns)"
+    elif ID in left_out.values():
+        remedy += ", or name text with --text and the paths of images with --image"
     return (
         f"There is no column to learn from{': ' * bool(reasons)}{'; '.join(reasons)}. "
         f"{remedy}."

@@ -1,5 +1,6 @@
 """Giving each column of a table its type, and leaving out what is no feature."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from alphacut._errors import RowError, listed
+from alphacut._errors import InputError, RowError, listed
 from alphacut._limits import MAX_MAGNITUDE
 from alphacut._threads import ahead
 from alphacut._typing import Floats
@@ -19,15 +20,16 @@ from alphacut.columns._categories import (
     never_repeats,
     read_categories,
 )
-from alphacut.columns._cells import as_number, coded
+from alphacut.columns._cells import Coded, as_number, as_text, coded
 from alphacut.columns._dates import as_days
 from alphacut.columns._hints import Hints
 from alphacut.columns._reader import ColumnReader, Spelling
+from alphacut.columns.items import holds_paths, holds_vectors, read_vectors
 
 
 @dataclass
 class Typed:
-    """Features as floats (dates in days since 1970) or as `pandas.Categorical`."""
+    """Features as floats (dates in days since 1970), categories, or arrays of items."""
 
     values: dict[str, Any] = field(default_factory=dict)
     spellings: dict[str, Spelling] = field(default_factory=dict)
@@ -104,7 +106,9 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
     keep = {*hints.keep, *hints.categorical}
     found: dict[str, _Column | str] = {}
     for name, column in columns.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if kind := _item_kind(name, column, hints):
+            found[name] = _items(name, column, kind)
+        elif isinstance(column.dtype, pd.CategoricalDtype):
             found[name] = _Column(column.array, Spelling("category"))
         elif name not in hints.categorical and (native := native_values(column)):
             spelling = Spelling(**{"kind": native[1], **hints.spellings.get(name, {})})
@@ -118,6 +122,9 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
         reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
         read = ahead(lambda n: _from_text(n, reader, n in keep), names, pa.cpu_count())
         found.update(zip(names, read, strict=True))
+        for name in _unasked_text(found, columns, reader):
+            said = f"Read {name!r} as text; --drop leaves it out."
+            found[name] = _items(name, columns[name], "text")._replace(notes=[said])
     typed = Typed()
     n_left = sum(isinstance(column, _Column) for column in found.values())
     for name in columns:
@@ -132,6 +139,55 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
             typed.values[name], typed.spellings[name] = column.values, column.spelling
             typed.notes += column.notes
     return typed
+
+
+def _item_kind(name: str, column: Any, hints: Hints) -> str | None:
+    if name in hints.image:
+        return "image"
+    if name in hints.text:
+        if holds_paths(coded(column)):
+            raise InputError(
+                f"{name!r} holds paths of images, whose words may give the label away. "
+                "Name it with --image, and not --text."
+            )
+        return "text"
+    is_known = hints.spellings.get(name, {}).get("kind") == "vector"
+    is_vector = is_known or (name not in hints.categorical and holds_vectors(column))
+    return "vector" if is_vector else None
+
+
+def _items(name: str, column: Any, kind: str) -> _Column:
+    if kind == "vector":
+        cells = pd.Series(list(read_vectors(name, column)), dtype=object)
+    else:
+        cells = pd.Series(pd.arrays.ArrowExtensionArray(as_text(column)))
+    return _Column(cells.array, Spelling(kind))
+
+
+def _unasked_text(
+    found: Mapping[str, _Column | str], columns: Mapping[str, Any], reader: ColumnReader
+) -> list[str]:
+    """Give the text that annotators were shown, or that is the table's only input."""
+    hints = reader.hints
+    features = (
+        name
+        for name, column in found.items()
+        if isinstance(column, _Column)
+        and not _reason_for_values(name, column, columns[name])
+    )
+    others = list(itertools.islice(features, 2))
+    texts = {n: c for n, c in reader.texts.items() if found[n] == screening.FREE_TEXT}
+    if len(others) == 1 and not texts and others[0] not in hints.categorical:
+        cells = reader.texts.get(others[0])
+        is_words = cells and reader.spelling(others[0]).kind == "category"
+        return (
+            others if cells and is_words and screening.repeats_sentences(cells) else []
+        )
+    if hints.text:
+        return []
+    names = screening.without_remarks(texts)
+    is_alone = not others and len(names) == 1
+    return [name for name in names if is_alone or name in hints.task_data]
 
 
 def _reason_for_values(name: str, column: _Column, given: Any) -> str | None:
@@ -169,9 +225,13 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
     forced = name in hints.categorical
     spelling = Spelling("category") if forced else reader.spelling(name)
     is_category = spelling.kind == "category"
-    if not keep and (is_category or screening.is_padded(cells.distinct)):
-        reason = screening.reason_by_text(cells)
-        if reason and (is_category or reason == screening.ID):
+    if not forced and (is_category or screening.is_padded(cells.distinct)):
+        reason = screening.reason_by_text(name, cells)
+        if reason != screening.ID and holds_paths(cells):
+            reason = screening.IMAGES
+        if keep and is_category and reason == screening.FREE_TEXT:
+            return _items(name, cells.distinct.take(_positions(cells)), "text")
+        if reason and not keep and (is_category or reason == screening.ID):
             return reason
     if is_category:
         values, slips = read_categories(
@@ -182,6 +242,10 @@ def _from_text(name: str, reader: ColumnReader, keep: bool) -> _Column | str:
         values, spelling = reader.read(name, spelling)
         column = _Column(blank_codes(values, hints.missing_in(name)), spelling)
     return screening.EMPTY if not keep and pd.isna(column.values).all() else column
+
+
+def _positions(cells: Coded) -> Any:
+    return pa.array(cells.codes, mask=cells.codes < 0)
 
 
 def _category_notes(

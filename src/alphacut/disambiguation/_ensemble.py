@@ -66,11 +66,15 @@ class Ensemble:
         }
 
     @classmethod
-    def from_state(cls, stored: Stored, n_features: int, n_classes: int) -> "Ensemble":
-        """Rebuild from a model file."""
-        view = DenseView.from_state(stored.part("view"), n_features)
+    def from_state(
+        cls, stored: Stored, n_features: int, widths: list[int], n_classes: int
+    ) -> "Ensemble":
+        """Rebuild from a model file, given the widths of the table and the blocks."""
+        view = None
+        if n_features:
+            view = DenseView.from_state(stored.part("view"), n_features)
         models = [
-            read_model(part, n_features, len(view.columns), n_classes)
+            read_model(part, view, n_features, widths, n_classes)
             for part in stored.parts("members")
         ]
         stored.require(models, "has no members")

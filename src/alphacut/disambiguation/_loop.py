@@ -13,7 +13,7 @@ from alphacut.disambiguation import _confirmation
 from alphacut.disambiguation._calibration import calibrated
 from alphacut.disambiguation._conformal import SetCalibration
 from alphacut.disambiguation._ensemble import Ensemble
-from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._pilot import Pilot, pilot_smoothers
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation.label_models import AnswerModel, DegreeModel, LabelModel
 from alphacut.disambiguation.members import (
@@ -89,7 +89,7 @@ def disambiguate(
     rows = table.draw(min(_CORE_ROWS, _CORE_CELLS // len(given.classes)))
     core = table[rows]
     model.focus(rows)
-    if inputs.encoded is not None:
+    if inputs.encoded is not None and inputs.encoded.shape[1]:
         view = DenseView.fit(core.inputs.encoded)
         core, table = core.viewed(view), table.viewed(view)
     with (
@@ -126,14 +126,17 @@ def _run(
     members: list[Member] = [EstimatorMember(core, each) for each in own]
     some = core.draw(Pilot.size(len(rows), len(model.shares)))
     sample = core[some]
-    if core.inputs.view is None:
-        outputs = [member.held_out(model.reading(rows), True) for member in members]
-        witness = np.hstack(outputs)[some].astype(np.float32)
-    else:
-        witness = sample.inputs.scaled
-    pilot = Pilot.run(witness, sample.groups, model, rows[some], stated)
     if len(own) < len(estimators):
-        members += default_members(core, pilot)
+        ours, pilot = default_members(core, some, model, rows, stated)
+        members += ours
+    else:
+        if core.inputs.view is None or core.inputs.blocks:
+            outputs = [member.held_out(model.reading(rows), True) for member in members]
+            witness = np.hstack(outputs)[some].astype(np.float32)
+        else:
+            witness = sample.inputs.scaled
+        smoothers = pilot_smoothers(witness, sample.weights, sample.groups)
+        pilot = Pilot.run([smoothers], model, rows[some], stated)
     advance()
 
     def run_rounds(independence: float, blurred_only: bool = False) -> Rounds:
@@ -143,11 +146,11 @@ def _run(
         return rounds
 
     rounds = run_rounds(pilot.rounds.independence)
-    if model.is_literal or core.inputs.view is None:
+    if model.is_literal or core.inputs.encoded is None:
         return members, rounds, 1.0
     kernels = [m.smoother for m in members if isinstance(m, KernelMember)]
-    if not kernels:
-        # The user's members are too slow to run again, so the pilot stands in.
+    if not kernels or core.inputs.blocks:
+        # These members are too slow to run again, so the pilot stands in.
         fold = sample.folds(_confirmation.FOLDS)
         bias = _confirmation.measure_bias(pilot.rounds, pilot.smoothers, fold)
         return members, rounds, bias.inverse_temperature

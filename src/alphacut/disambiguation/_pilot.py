@@ -1,24 +1,35 @@
 """A trial run on a sample, which examines the labels and guides the kernels."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from alphacut._typing import Floats, Ints
 from alphacut.disambiguation._confirmation import DEPENDENT, labels_mimic_features
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation.label_models import LabelModel
-from alphacut.engines.kernel_ridge import Geometry, Smoother, make_basis
+from alphacut.engines.kernel_ridge import Geometry, make_basis
 
 _ROUNDS, NOISY_ROUNDS = 4, 2
 
 
+def pilot_smoothers(
+    features: Floats, weights: Floats, groups: Ints | None
+) -> list[Any]:
+    """Return Gaussian kernels of a usual width, on features and on their ranks."""
+    # It stands in for the Laplace kernel, which has no gradient.
+    on_ranks = replace(Geometry.laplace(features), kind="gaussian")
+    return [
+        make_basis(features, geometry).smoother(0.1, weights, groups)
+        for geometry in (Geometry.gaussian(features, 0.8), on_ranks.sized(features, 1))
+    ]
+
+
 @dataclass(frozen=True)
 class Pilot:
-    """Rounds under Gaussian kernels of a usual width, on features and their ranks."""
+    """Rounds under quick smoothers, a few for each view of the features."""
 
-    features: Floats
-    groups: Ints | None
     rounds: Rounds
-    smoothers: list[Smoother]
+    smoothers: list[Any]
 
     @staticmethod
     def size(n_rows: int, n_classes: int) -> int:
@@ -28,30 +39,21 @@ class Pilot:
     @classmethod
     def run(
         cls,
-        features: Floats,
-        groups: Ints | None,
+        views: list[list[Any]],
         label_model: LabelModel,
         rows: Ints,
         stated: Floats | None,
     ) -> "Pilot":
         """Reweight these rows, and take their labels literally if they mimic."""
-        rounds = Rounds(label_model, rows, 2, stated)
-        # It stands in for the Laplace kernel, which has no gradient.
-        on_ranks = replace(Geometry.laplace(features), kind="gaussian")
-        smoothers = [
-            make_basis(features, geometry).smoother(0.1, rounds.weights, groups)
-            for geometry in (
-                Geometry.gaussian(features, 0.8),
-                on_ranks.sized(features, 1),
-            )
-        ]
+        smoothers = [smoother for view in views for smoother in view]
+        rounds = Rounds(label_model, rows, len(smoothers), stated)
         rounds.iterate(
             lambda targets, _: [each.held_out(targets) for each in smoothers],
             _ROUNDS,
             NOISY_ROUNDS,
         )
-        if labels_mimic_features(rounds, smoothers[1]):
+        if any(labels_mimic_features(rounds, view[-1]) for view in views):
             label_model.take_literally()
             rounds.independence = DEPENDENT
             rounds.reweight(rounds.predicted)
-        return cls(features, groups, rounds, smoothers)
+        return cls(rounds, smoothers)

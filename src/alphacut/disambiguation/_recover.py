@@ -11,7 +11,7 @@ from alphacut.disambiguation._calibration import calibrated
 from alphacut.disambiguation._doubt import doubt
 from alphacut.disambiguation._given_proba import check_proba, warn_if_in_sample
 from alphacut.disambiguation._loop import make_label_model
-from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._pilot import Pilot, pilot_smoothers
 from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation.label_models import spread
 from alphacut.engines import reweighted, threads_for
@@ -90,7 +90,9 @@ def recover_labels(y: Any, proba: Any, *, class_prior: Any = None) -> RecoveredL
     with threads_for(0):
         outputs = _tempered(outputs, Rounds(model, rows, 1, stated))
         some = spread(rows, Pilot.size(*given.shape))
-        pilot = Pilot.run(outputs[some].astype(np.float32), None, model, some, stated)
+        witness = outputs[some].astype(np.float32)
+        smoothers = pilot_smoothers(witness, model.weights[some], None)
+        pilot = Pilot.run([smoothers], model, some, stated)
         labelled = [outputs[rows]]
         rounds = Rounds(model, rows, 1, stated, pilot.rounds.independence)
         rounds.run(lambda *_: labelled)

@@ -70,9 +70,7 @@ def read_table(source: Any = None, **options: Any) -> Table:
     notes: dict[str, None] = {}
     of_labels = used_words(parts.label_sheet, parts.columns.names)
     hints = replace(
-        sheet.hints,
-        keep=parts.keep,
-        categorical=parts.categorical,
+        parts.hints(),
         missing=feature_words(sheet, names, of_labels),
         not_missing=[w for w in sheet.hints.not_missing if w not in of_labels],
     )

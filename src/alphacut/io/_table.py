@@ -9,8 +9,14 @@ import pandas as pd
 
 from alphacut._errors import RowError, listed
 from alphacut._typing import Ints
-from alphacut.columns import COUNTER
+from alphacut.columns import COUNTER, FREE_TEXT, IMAGES, Hints
 from alphacut.kinds import kind_of
+
+_REMEDIES = {
+    COUNTER: "--keep makes a counter a feature.",
+    FREE_TEXT: "--text learns from text; leave out any that gives the label away.",
+    IMAGES: "--image learns from images.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,8 +26,8 @@ class Table:
     Attributes
     ----------
     features : DataFrame
-        Numbers, dates and categories; it may have no columns. Pass it to `fit` as it
-        is, and the model reads new files as this one was read.
+        Numbers, dates, categories and items; it may have no columns. Pass it to `fit`
+        as it is, and the model reads new files as this one was read.
     labels : FuzzyLabels, Ratings, Intervals or Rankings
         With any settled rows applied.
     ids : Series or None
@@ -60,6 +66,12 @@ class Table:
     def __repr__(self) -> str:
         return f"Table({self.features.shape[1]:,} features, {self.labels!r})"
 
+    @property
+    def item_columns(self) -> list[str]:
+        """The features that are images or text."""
+        hints = Hints.of(self.features)
+        return [*hints.image, *hints.text]
+
     def remarks(self) -> list[str]:
         """Say what the reader decided and left out.
 
@@ -72,7 +84,9 @@ class Table:
         for column, reason in self.left_out.items():
             by_reason.setdefault(reason, []).append(column)
         parts = [f"{listed(names)} ({why})" for why, names in by_reason.items()]
-        hint = " --keep makes a counter a feature." * (COUNTER in by_reason)
+        hint = "".join(
+            f" {said}" for why, said in _REMEDIES.items() if why in by_reason
+        )
         left_out = f"Left out of the features: {'; '.join(parts)}.{hint}"
         return self.notes + [left_out] * bool(parts)
 

@@ -1,5 +1,6 @@
 from ._columns import TableEncoder as TableEncoder
 from ._columns import keep_columns as keep_columns
+from ._columns import mark_items as mark_items
 from ._columns import related_rows as related_rows
 from ._entropy import optimistic_entropy as optimistic_entropy
 from ._entropy import pignistic_entropy as pignistic_entropy

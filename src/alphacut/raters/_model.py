@@ -129,8 +129,12 @@ class RaterModel:
         self._sampled_pairs = np.flatnonzero(is_sampled[index.pair_rater])
         self._is_fitted = False
 
-    def votes(self) -> Floats:
+    def votes(self, rater_weights: Floats | None = None) -> Floats:
         """Return each item's shares of the vote, which are where a loop starts.
+
+        Parameters
+        ----------
+        rater_weights : ndarray of shape (n_raters,), optional
 
         Returns
         -------
@@ -138,9 +142,10 @@ class RaterModel:
         """
         index, votes = self._index, np.full(self.shape, 1e-12)
         shares = class_shares(index.named).toarray()
-        add_rows(
-            unsigned(self.ratings.answer), index.item, index.weights, shares, votes
-        )
+        weights = index.weights
+        if rater_weights is not None:
+            weights = weights * rater_weights[self.ratings.rater]
+        add_rows(unsigned(self.ratings.answer), index.item, weights, shares, votes)
         votes /= (votes @ np.ones(self.shape[1]))[:, None]
         return self._settle(votes, 0.0)
 

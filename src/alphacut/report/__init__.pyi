@@ -22,6 +22,7 @@ from ._summaries import recovery as recovery
 
 # isort: split
 # For the other folders, and not in the manual.
+from ._items import driving_words as driving_words
 from ._text import comparison_lines as comparison_lines
 from ._text import rater_lines as rater_lines
 from ._text import reading_lines as reading_lines

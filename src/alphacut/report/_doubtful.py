@@ -10,6 +10,7 @@ from alphacut._typing import Array, Floats, Ints
 from alphacut.kinds import kind_of
 from alphacut.labels import FuzzyLabels, Ratings
 from alphacut.report._findings import Findings
+from alphacut.report._items import shown_items
 
 # With more answers than this on a row, they are tallied instead of listed by rater.
 MOST_LISTED = 7
@@ -61,6 +62,8 @@ def doubtful_rows(findings: Findings, most: int) -> pd.DataFrame | None:
     ids = findings.ids
     table = pd.DataFrame({"id": rows + 1 if ids is None else ids[rows]})
     table["given"], table["doubt"] = _given(labels[rows]), doubt[rows]
+    if findings.items is not None and any(shown := shown_items(findings.items, rows)):
+        table["shown"] = shown
     if findings.contradicted is not None:
         table["contradicted"] = findings.contradicted[rows].astype(bool)
     if has_classes:

@@ -104,6 +104,11 @@ class Findings:
         `alphacut.disambiguation.doubt`.
     contradicted : array-like of shape (n_rows,), optional
         Whether the features contradict the given label.
+    items : DataFrame, optional
+        The features. The page shows the doubtful rows' cells in those columns that are
+        marked as text or images.
+    words : mapping, optional
+        By column of text and by class, the words that drive it.
     scores : sequence of Score, optional
     comparison : Comparison, optional
         The result of `alphacut.model_selection.compare`.
@@ -130,6 +135,8 @@ class Findings:
     predicted: Any = None
     doubt: Any = None
     contradicted: Any = None
+    items: Any = None
+    words: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     scores: Sequence[Score] = ()
     comparison: "Comparison | None" = None
 

@@ -148,7 +148,8 @@ def write_report(findings: Findings, path: str | os.PathLike[str]) -> None:
     """Write the report to an HTML file, whole or not at all.
 
     The page needs no network and runs no script. It holds class and rater names, and
-    the ids and labels of the 200 most doubtful rows, but no feature values.
+    the ids and labels of the 200 most doubtful rows, with any
+    text or image of theirs, but no other feature values.
 
     Parameters
     ----------

@@ -38,5 +38,12 @@ def feature_frame(typed: Typed, n_rows: int, hints: Hints) -> pd.DataFrame:
             spellings[name] = written
     frame = pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
     # What is left has been judged on all rows, and a fold must not judge it again.
-    hints = replace(hints, keep=list(columns), categorical=[], spellings=spellings)
+    hints = replace(
+        hints,
+        keep=list(columns),
+        categorical=[],
+        spellings=spellings,
+        text=[name for name in columns if typed.spellings[name].kind == "text"],
+        task_data=[],
+    )
     return hints.attach(frame)

@@ -10,6 +10,7 @@ import numpy as np
 
 from alphacut._errors import InputError, listed
 from alphacut._typing import Ints
+from alphacut.columns import Hints
 from alphacut.tables import exports
 from alphacut.tables._ids import (
     distinct_ids,
@@ -47,6 +48,8 @@ class Parts:
     categorical: list[str]
     proba: list[str]
     left_out: dict[str, str]
+    text: list[str]
+    image: list[str]
     sheet: Sheet = field(init=False)
     label_sheet: Sheet = field(init=False)
     columns: LabelColumns = field(default_factory=lambda: LabelColumns("label", []))
@@ -58,6 +61,26 @@ class Parts:
     def used(self) -> set[str]:
         """The columns that are no features."""
         return {*self.left_out, *self.own_labels}
+
+    def hints(self) -> Hints:
+        """Give what the options and the layout say of the features."""
+        for option in ("text", "image"):
+            for name in self.used.intersection(getattr(self, option)):
+                use = self.left_out.get(name, "a label")
+                raise InputError(f"{name!r} is {use}, so --{option} cannot take it.")
+        is_export = (
+            self.long
+            and self.long[0].tool
+            and self.long[0].sheet.source is self.sheet.source
+        )
+        return replace(
+            self.sheet.hints,
+            keep=self.keep,
+            categorical=self.categorical,
+            text=self.text,
+            image=self.image,
+            task_data=list(self.sheet.columns) if is_export else [],
+        )
 
 
 def gather(given: Any, options: ReadOptions, stack: ExitStack) -> Parts:
@@ -112,15 +135,29 @@ def _is_same_file(first: Any, second: Any) -> bool:
 def _named_parts(source: Source, options: ReadOptions, id_column: str | None) -> Parts:
     truth = find_column(options.truth, source) if options.truth else None
     group = group_column(options, source)
-    drop, keep, categorical, proba = (
+    drop, keep, categorical, proba, text, image = (
         match_columns(getattr(options, option), source, option)
-        for option in ("drop", "keep", "categorical", "proba")
+        for option in ("drop", "keep", "categorical", "proba", "text", "image")
     )
     left_out = dict.fromkeys(proba, "a probability") | dict.fromkeys(drop, "dropped")
     uses = [(group, "the group"), (id_column, "the id"), (truth, "the truth")]
     left_out |= {name: use for name, use in uses if name}
     proba = [name for name in proba if left_out[name] == "a probability"]
-    return Parts(options, id_column, truth, group, keep, categorical, proba, left_out)
+    # An item may be its own id, as a path often is.
+    if id_column in (*text, *image) and id_column not in drop:
+        del left_out[id_column]
+    return Parts(
+        options,
+        id_column,
+        truth,
+        group,
+        keep,
+        categorical,
+        proba,
+        left_out,
+        text,
+        image,
+    )
 
 
 def _load_main(source: Source, parts: Parts, text: list[str]) -> Sheet:
@@ -128,7 +165,7 @@ def _load_main(source: Source, parts: Parts, text: list[str]) -> Sheet:
         raise InputError(
             f"{name!r} has another use, so --keep cannot make it a feature."
         )
-    as_is = {*parts.left_out, *parts.categorical, *text}
+    as_is = {*parts.left_out, *parts.categorical, *parts.text, *parts.image, *text}
     # With labels alone, a row of blanks is an item that nobody labelled.
     keep_blank = set(source.columns) <= set(parts.own_labels)
     sheet = load_sheet(source, parts.options, as_is, keep_blank)

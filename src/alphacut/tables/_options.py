@@ -97,6 +97,20 @@ class ReadOptions:
     categorical: tuple[str, ...] = _option(
         COLUMNS, "GLOB", "Categories, though they look like numbers.", ()
     )
+    text: tuple[str, ...] = _option(
+        COLUMNS, "COLUMN", "Text to learn from, by its words and characters.", ()
+    )
+    image: tuple[str, ...] = _option(
+        COLUMNS, "COLUMN", "Images to learn from, as paths from the table's folder.", ()
+    )
+    encoder: tuple[str, ...] = _option(
+        COLUMNS,
+        "NAME",
+        "A pretrained model for the text or the images: a Hugging Face name, or a "
+        "folder. Images get facebook/dinov2-small by default.",
+        (),
+    )
+    no_cache: bool = _option(COLUMNS, None, "Keep no embeddings on disk.", False)
 
     classes: tuple[str, ...] = _option(CLASSES, "A,B,...", "All the classes.", ())
     order: tuple[str, ...] = _option(

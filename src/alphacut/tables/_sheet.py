@@ -148,6 +148,9 @@ def hints_of(options: ReadOptions, source: Source) -> Hints:
         decimal=options.decimal,
         dates=options.dates,
         delimiter=source.delimiter,
+        encoders=list(options.encoder),
+        folder=source.folder,
+        cache=not options.no_cache,
     )
 
 

@@ -75,6 +75,7 @@ class Audit(Result):
             table, seed = self.source, self._seed
             scored = _train.with_scores(self.findings, self.model, table, seed)
             self.findings = _train.with_baseline(scored, table, seed, self._n_jobs)
+        self.findings = _train.with_words(self.findings, self.model, self.source)
         return self.findings
 
     def _preview(self) -> pd.DataFrame:
@@ -135,4 +136,5 @@ def audit(
     assert recovery is not None
     shown = table if table.proba is None else replace(table, features=table.proba)
     findings = _train.findings_of(shown, "Label audit", recovery)
+    findings = replace(findings, items=table.features)
     return Audit(table, findings, model, recovery, seed, n_jobs)

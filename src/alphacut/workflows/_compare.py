@@ -15,7 +15,7 @@ from alphacut.model_selection import FuzzyKFold
 from alphacut.workflows._measures import measures_of
 from alphacut.workflows._methods import make_learner
 from alphacut.workflows._result import Result, table_of
-from alphacut.workflows._train import findings_of, require_features
+from alphacut.workflows._train import encode_items, findings_of, require_features
 
 # These serve special cases, or rarely win, so they run only when asked for.
 _ON_REQUEST = {"radius", "svm", "local"}
@@ -81,6 +81,7 @@ def compare(
     """
     table = table_of(source, options)
     require_features(table)
+    encode_items(table)
     labels, measure, kind = table.labels, measures_of(table)[0], kind_of(table.labels)
     known = [*kind.methods, *filter(None, [kind.baseline])]
     methods = [methods] if isinstance(methods, str) else methods

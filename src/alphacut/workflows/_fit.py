@@ -61,6 +61,7 @@ class Fit(Result):
                 self.findings, self.source, *self._baseline
             )
             self._baseline = None
+        self.findings = _train.with_words(self.findings, self.model, self.source)
         return self.findings
 
 

@@ -9,6 +9,9 @@ from scipy.stats import rankdata
 from alphacut.io import Table
 from alphacut.kinds import Recovery, kind_of
 
+# A workbook's cell holds at most 32,767 UTF-16 units.
+_LONGEST_READ = 16_000
+
 
 def review_sheet(table: Table, recovery: Recovery, answers_first: bool) -> pd.DataFrame:
     """Return a row for each of the table's, in its order.
@@ -30,6 +33,15 @@ def review_sheet(table: Table, recovery: Recovery, answers_first: bool) -> pd.Da
     given = {} if table.ids is not None else {"row": np.arange(1, len(table) + 1)}
     given |= kind.given(labels)
     sheet = pd.DataFrame((given | verdict if answers_first else verdict | given) | last)
+    place = int(table.ids is None) if answers_first else len(verdict)
+    for name in reversed(table.item_columns):
+        if name != getattr(table.ids, "name", None):
+            title = f"{name} (item)" if name in sheet else name
+            cells = table.features[name]
+            if answers_first:
+                is_long = (cells.str.len() > _LONGEST_READ).fillna(False)
+                cells = cells.mask(is_long, cells.str[:_LONGEST_READ] + "…")
+            sheet.insert(place, title, cells.array)
     if table.ids is not None:
         sheet.insert(0, table.ids.name, table.ids.array, allow_duplicates=True)
     return sheet

@@ -11,10 +11,11 @@ from alphacut._errors import InputError, listed
 from alphacut._typing import Floats
 from alphacut.classify import TopLabelForest
 from alphacut.columns import nothing_to_learn
+from alphacut.columns.items import encode_ahead
 from alphacut.io import Table
 from alphacut.kinds import Recovery, kind_of
 from alphacut.labels import FuzzyLabels, plain, reordered
-from alphacut.report import Findings
+from alphacut.report import Findings, driving_words
 from alphacut.workflows._held_out import predict_held_out, score_held_out
 from alphacut.workflows._threshold import choose_threshold
 
@@ -38,6 +39,7 @@ def findings_of(table: Table, title: str, recovery: Recovery | None = None) -> F
         features=list(table.features.columns),
         left_out=table.left_out,
         ids=table.ids,
+        items=table.features,
         groups=table.groups,
         truth=truth,
         recovered=recovery and recovery.recovered,
@@ -56,9 +58,16 @@ def require_features(table: Table) -> None:
         )
 
 
+def encode_items(table: Table, spread: Any = None) -> None:
+    """Run any pretrained encoder ahead of all fits; `spread` maps on a cluster."""
+    with table.locating():
+        encode_ahead(table.features, spread)
+
+
 def train(learner: Any, table: Table, fit: Any = None) -> Any:
     """Return the fitted learner. `fit(learner, X, y)` may do the work elsewhere."""
     require_features(table)
+    encode_items(table)
     groups = {"groups": table.groups} if has_fit_parameter(learner, "groups") else {}
     with table.locating():
         model = (fit or type(learner).fit)(
@@ -99,6 +108,13 @@ def with_baseline(findings: Findings, table: Table, seed: int, n_jobs: int) -> F
     name = f"for comparison, a {baseline} forest's"
     added = [replace(score, name=f"{name} {score.name}", note="") for score in scores]
     return replace(findings, scores=[*findings.scores, *added])
+
+
+def with_words(findings: Findings, model: Any, table: Table) -> Findings:
+    """Add the words that drive each class, if a classifier learned from text."""
+    if findings.words or not hasattr(model, "classes_"):
+        return findings
+    return replace(findings, words=driving_words(model, table.features))
 
 
 def with_threshold(

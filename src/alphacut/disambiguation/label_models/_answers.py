@@ -21,6 +21,7 @@ PRECISION = np.array([1.0, 4.0, 10.0, 4.0])
 VOTE_SMOOTHING = 0.1
 # Copycats make a model rule classes out altogether, and nothing could then correct it.
 FLOOR, COPYCAT_FLOOR = 1e-5, 0.04
+SPECIFICITY = 0.5
 _FLAWLESS = 0.92
 _MOST_COLUMNS = 24
 
@@ -43,7 +44,8 @@ class AnswerModel(LabelModel):
         self._floor = (COPYCAT_FLOOR if may_copy else FLOOR) / labels.shape[1]
         self._log_prior = np.log(alone.class_prior_)
         self._alone = np.log(alone.label_proba_ + self._floor) - self._log_prior
-        self._vote = np.log(self.raters.votes() + VOTE_SMOOTHING / labels.shape[1])
+        votes = self.raters.votes(_specificity(ratings, self.raters.is_rule))
+        self._vote = np.log(votes + VOTE_SMOOTHING / labels.shape[1])
         named = class_shares(split_answers(ratings)[0])[ratings.answer].tocoo()
         self._item, self._rater = ratings.item[named.row], ratings.rater[named.row]
         self._class = named.col.astype(np.int64)
@@ -127,6 +129,14 @@ class AnswerModel(LabelModel):
             known = np.column_stack([known[:, usual], np.ones(len(known))])
             left[heard, column] = given - known @ np.linalg.lstsq(known, given)[0]
         return left, is_heard
+
+
+def _specificity(ratings: Ratings, is_rule: Bools) -> Floats:
+    """Weigh rules so that a narrow one, which is an exception, outvotes a broad one."""
+    if not is_rule.any():
+        return np.ones(len(is_rule))
+    n_fired = np.bincount(ratings.rater, minlength=len(is_rule)).clip(1)
+    return np.where(is_rule, (np.median(n_fired[is_rule]) / n_fired) ** SPECIFICITY, 1)
 
 
 def _has_copies(ratings: Ratings, alone: DawidSkene) -> bool:

@@ -5,18 +5,32 @@ from typing import Any
 import numpy as np
 
 from alphacut._state import Stored
-from alphacut.disambiguation._pilot import Pilot
+from alphacut._typing import Floats, Ints
+from alphacut.disambiguation._pilot import Pilot, pilot_smoothers
+from alphacut.disambiguation.label_models import LabelModel
+from alphacut.disambiguation.members._blocks import Block, BlockMember, BlockModel
 from alphacut.disambiguation.members._forest import ForestMember, ForestModel
-from alphacut.disambiguation.members._kernel_tuning import choose_kernels
+from alphacut.disambiguation.members._inputs import DenseView
+from alphacut.disambiguation.members._kernel_tuning import (
+    Trial,
+    choose_kernels,
+    choose_plain_kernel,
+)
 from alphacut.disambiguation.members._kernels import KernelMember, KernelModel
 from alphacut.disambiguation.members._learned_kernel import LearnedKernel
 from alphacut.disambiguation.members._linear import LinearMember, LinearModel
+from alphacut.disambiguation.members._ngrams import (
+    NaiveBayesMember,
+    NgramModel,
+    RidgeMember,
+)
 from alphacut.disambiguation.members._protocol import Member, Model, Sample
 
 _MODELS: dict[str, Any] = {
     "kernel": KernelModel,
     "linear": LinearModel,
     "forest": ForestModel,
+    "ngrams": NgramModel,
 }
 # The learned kernel is left out where the pilot is already this sure of its rows, and
 # where its discriminants, which cost the square of the classes, would be too slow.
@@ -24,7 +38,39 @@ _EASY = 0.98
 MOST_LEARNED_CLASSES = 1000
 
 
-def default_members(core: Sample, pilot: Pilot) -> list[Member]:
+def default_members(
+    core: Sample, some: Ints, model: LabelModel, rows: Ints, stated: Floats | None
+) -> tuple[list[Member], Pilot]:
+    """Run a pilot on `some` of the core, and give each block its members."""
+    sample, n_classes = core[some], len(model.shares)
+    blocks: list[Block | None] = [*Block.all_of(core), *[None] * bool(core.inputs.view)]
+    views = [block.sample(sample) if block else sample for block in blocks]
+    smoothers = [
+        pilot_smoothers(view.inputs.scaled, view.weights, view.groups)
+        if view.inputs.view
+        else [RidgeMember(view, n_classes).smoother]
+        for view in views
+    ]
+    pilot = Pilot.run(smoothers, model, rows[some], stated)
+    members: list[Member] = []
+    for block, view, own in zip(blocks, views, smoothers, strict=True):
+        if block is None:
+            members += _table_members(core, Trial(view, own, pilot.rounds))
+            continue
+        part = block.sample(core)
+        if block.view is None:
+            for kind in (NaiveBayesMember, RidgeMember):
+                members.append(BlockMember(block, kind(part, n_classes)))
+            continue
+        # An embedding's coordinates mean nothing alone, so no trees or feature weights.
+        choice = choose_plain_kernel(Trial(view, own, pilot.rounds))
+        members.append(BlockMember(block, KernelMember(part, choice)))
+        if part.folds(2).any() and LinearMember.suits(part, n_classes):
+            members.append(BlockMember(block, LinearMember(part, n_classes)))
+    return members, pilot
+
+
+def _table_members(core: Sample, pilot: Trial) -> list[Member]:
     """Return kernel ridge models, logistic regression and a forest."""
     rounds, n_classes = pilot.rounds, len(pilot.rounds.prior)
     kernels = [KernelMember(core, choice) for choice in choose_kernels(pilot)]
@@ -38,7 +84,23 @@ def default_members(core: Sample, pilot: Pilot) -> list[Member]:
     return [*members, ForestMember(core)]
 
 
-def read_model(stored: Stored, n_features: int, n_dense: int, n_classes: int) -> Model:
-    """Rebuild a member from a model file. The dense view has `n_dense` columns."""
-    kind = _MODELS[stored.text("kind", list(_MODELS))]
-    return kind.from_state(stored, n_features, n_dense, n_classes)
+def read_model(
+    stored: Stored,
+    view: DenseView | None,
+    n_features: int,
+    widths: list[int],
+    n_classes: int,
+) -> Model:
+    """Rebuild a member from a model file: of the table, or of a block of some width."""
+    name, place = stored.text("kind", list(_MODELS)), None
+    if stored.has("block"):
+        place = stored.integer("block", 0, len(widths) - 1)
+        n_features, view = widths[place], None
+        if stored.has("view"):
+            view = DenseView.from_state(stored.part("view"), n_features)
+    stored.require(
+        n_features and (view is None) == (name == "ngrams"), "lacks its view"
+    )
+    n_dense = len(view.columns) if view else 0
+    model = _MODELS[name].from_state(stored, n_features, n_dense, n_classes)
+    return model if place is None else BlockModel(Block(place, view), model)

@@ -54,7 +54,7 @@ class EstimatorModel:
     is_as_given: bool
 
     def predict(self, inputs: Inputs) -> Floats:
-        X = inputs.given if self.is_as_given else inputs.encoded
+        X = inputs.given if self.is_as_given else inputs.joined
         return np.mean([copy.predict_proba(X) for copy in self.copies], axis=0)
 
     def to_state(self) -> State:
@@ -113,7 +113,7 @@ class EstimatorMember(Member):
         rows, drawn = np.divmod(cells, n_classes)
         weights = sample.weights[rows] * counts / n_draws if n_draws > 1 else None
         inputs = sample.inputs[rows]
-        X = inputs.given if self._is_as_given else inputs.encoded
+        X = inputs.given if self._is_as_given else inputs.joined
         copy = fit_classifier(self._estimator, X, drawn, n_classes, weights, rng)
         return EstimatorModel([copy], self._is_as_given)
 

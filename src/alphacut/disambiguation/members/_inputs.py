@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing
 
 from alphacut._state import State, Stored
 from alphacut._typing import Floats, Ints
+from alphacut.columns import Encoded
 from alphacut.preprocessing import Standardizer
 
 _MOST_SPARSE_COLUMNS = 1000
@@ -51,12 +52,14 @@ class DenseView:
 class Inputs:
     """Some rows: `given` by the user, `encoded` as numbers, and `scaled` by a view.
 
-    Only the user's pipelines read `given`, and they need nothing else.
+    Only the user's pipelines read `given`, and they need nothing else. `blocks` are the
+    n-grams and embeddings, which `encoded` leaves out.
     """
 
     encoded: Any = None
     view: DenseView | None = None
     given: Any = None
+    blocks: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         rows = self.given if self.encoded is None else self.encoded
@@ -65,7 +68,12 @@ class Inputs:
     def __getitem__(self, rows: Ints | slice) -> "Inputs":
         encoded = None if self.encoded is None else self.encoded[rows]
         given = None if self.given is None else _safe_indexing(self.given, rows)
-        return Inputs(encoded, self.view, given)
+        return Inputs(encoded, self.view, given, tuple(b[rows] for b in self.blocks))
+
+    @property
+    def joined(self) -> Any:
+        """All features as one matrix."""
+        return Encoded(self.encoded, self.blocks).joined()
 
     @cached_property
     def scaled(self) -> Floats:

@@ -1,13 +1,15 @@
 """Choosing each kernel's feature weights, width and ridge on a sample of rows."""
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from alphacut._typing import Floats
-from alphacut.disambiguation._pilot import Pilot
+from alphacut.disambiguation._rounds import Rounds
 from alphacut.disambiguation._stacking import Stacker
 from alphacut.disambiguation.members._kernels import KernelChoice
+from alphacut.disambiguation.members._protocol import Sample
 from alphacut.engines.kernel_ridge import (
     Geometry,
     KernelRidge,
@@ -27,7 +29,24 @@ _LADDERS = {
 _FIRST_RUNG = {"gaussian": 2, "laplace": 1}
 
 
-def choose_kernels(pilot: Pilot) -> list[KernelChoice]:
+class Trial(NamedTuple):
+    """The pilot's rows in one view, that view's smoothers, and the pilot's rounds."""
+
+    sample: Sample
+    smoothers: list[Any]
+    rounds: Rounds
+
+    @property
+    def features(self) -> Floats:
+        return self.sample.inputs.scaled
+
+
+def choose_plain_kernel(pilot: Trial) -> KernelChoice:
+    """Choose the width and ridge of a Gaussian kernel with no feature weights."""
+    return _climb(pilot, Geometry.gaussian(pilot.features))[0]
+
+
+def choose_kernels(pilot: Trial) -> list[KernelChoice]:
     """Adapt a Gaussian and a Laplace kernel to what the pilot recovered."""
     features = pilot.features
     plain = [Geometry.gaussian(features), Geometry.laplace(features)]
@@ -72,15 +91,15 @@ def _relevance(model: KernelRidge, features: Floats) -> Floats:
 
 
 def _fitted(
-    pilot: Pilot, choice: KernelChoice, start: Stacker, rank: int | None = None
+    pilot: Trial, choice: KernelChoice, start: Stacker, rank: int | None = None
 ) -> Stacker:
     """Fit the pilot's labels with this kernel alone."""
     rounds, basis = pilot.rounds, make_basis(pilot.features, choice.geometry, rank)
-    smoother = basis.smoother(choice.ridge, rounds.weights, pilot.groups)
+    smoother = basis.smoother(choice.ridge, rounds.weights, pilot.sample.groups)
     return rounds.restack(start, [smoother.held_out(rounds.targets)], 15)[0]
 
 
-def _climb(pilot: Pilot, geometry: Geometry) -> tuple[KernelChoice, Stacker]:
+def _climb(pilot: Trial, geometry: Geometry) -> tuple[KernelChoice, Stacker]:
     """Walk along the ladder of settings while the labels become likelier."""
     unit, rounds = geometry.sized(pilot.features, 1.0), pilot.rounds
     ladder = [

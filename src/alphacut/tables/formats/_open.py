@@ -1,7 +1,9 @@
 """Choosing a table's format."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -28,7 +30,10 @@ def open_source(
         yield FrameSource(given)
         return
     with on_disk(given) as file:
-        yield _open_file(file, options, set(map(fold_header, wanted)))
+        source = _open_file(file, options, set(map(fold_header, wanted)))
+        if isinstance(given, str | os.PathLike) and Path(given).is_file():
+            source.folder = str(Path(given).absolute().parent)
+        yield source
 
 
 def _open_file(file: File, options: ReadOptions, wanted: set[str]) -> Source:

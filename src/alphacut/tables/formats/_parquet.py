@@ -1,12 +1,13 @@
 """Tables whose columns have types already: Parquet files and data frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from alphacut._errors import InputError
@@ -68,6 +69,9 @@ def _arrow_column(column: pd.Series) -> Any:
         column.cat.categories, pd.IntervalIndex
     ):
         column = column.cat.rename_categories(str)
+    if column.dtype == object and any(isinstance(c, np.ndarray) for c in column[:9]):
+        with suppress(pa.ArrowException):
+            return _flat(pa.array(column))
     if column.dtype == object or isinstance(
         column.dtype, pd.SparseDtype | pd.IntervalDtype
     ):
@@ -85,6 +89,13 @@ def _flat(column: Any) -> Any:
         return pa.array([c and c[:1000].decode(errors="replace") for c in cells], "str")
     if types.is_map(kind):
         return column_of([pairs and dict(pairs) for pairs in column.to_pylist()])
+    if hasattr(kind, "value_field") and types.is_floating(kind.value_type):
+        # Vectors are too many numbers to write one at a time.
+        numbers = column.cast(pa.large_list(pa.large_string()))
+        comma, start, end, none = pa.array([", ", "[", "]", ""], pa.large_string())
+        joined = pc.binary_join(numbers, comma)
+        if joined.null_count == column.null_count:
+            return pc.binary_join_element_wise(start, joined, end, none)
     is_usual = (
         types.is_integer,
         types.is_floating,

@@ -40,6 +40,8 @@ class Source(ABC):
     unit = "row"
     n_sheets = 1
     delimiter = ""
+    # Where the paths in its cells start; "" is the working folder.
+    folder = ""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -193,7 +195,8 @@ def column_of(values: Sequence[Any]) -> Any:
 
 def _value_text(value: Any) -> str | None:
     if isinstance(value, list | tuple | set | frozenset | dict | np.ndarray):
-        members = value if isinstance(value, dict) else list(value)
+        members = value.tolist() if isinstance(value, np.ndarray) else value
+        members = members if isinstance(members, dict) else list(members)
         return json.dumps(members, ensure_ascii=False, default=str)
     text = cell_text(value)
     # Among text with decimal commas, the number 1.234 would be read as thousands.

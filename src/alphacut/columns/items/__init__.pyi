@@ -1,0 +1,11 @@
+from ._blocks import ITEM_KINDS as ITEM_KINDS
+from ._blocks import Block as Block
+from ._blocks import encode_ahead as encode_ahead
+from ._blocks import fit_blocks as fit_blocks
+from ._blocks import read_block as read_block
+from ._images import holds_paths as holds_paths
+from ._images import read_image as read_image
+from ._images import thumbnail as thumbnail
+from ._ngrams import common_words as common_words
+from ._vectors import holds_vectors as holds_vectors
+from ._vectors import read_vectors as read_vectors
