@@ -40,6 +40,7 @@ SWITCHES = {
     "features as a correlated rater": {
         "label_models._answers.AnswerModel.concede": lambda *_: 1.0
     },
+    "narrow rules first": {"label_models._answers.SPECIFICITY": 0},
     "cautious sets": {"_loop.CAUTION": 1},
 }
 

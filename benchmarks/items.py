@@ -147,10 +147,12 @@ from cleanlab.multiannotator import get_label_quality_multiannotator as crowdlab
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_union
 table = pd.read_csv(sys.argv[1])
 answers = table.filter(like="rater_")
 words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
-X = words.fit_transform(table["text"])
+runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2)
+X = make_union(*[words, runs][: int(sys.argv[2])]).fit_transform(table["text"])
 voted = (answers.mean(axis=1) > 0.5).astype(int)
 proba = cross_val_predict(LogisticRegression(), X, voted, method="predict_proba")
 crowdlab(answers, proba, return_detailed_quality=False, return_annotator_stats=False)
@@ -182,15 +184,20 @@ def speed(args):
             for rater, error in enumerate([0.15, 0.25, 0.35]):
                 table[f"rater_{rater}"] = gold ^ (rng.random(n_rows) < error)
             table.to_csv(path := f"{folder}/texts.csv", index=False)
-            fit = "-m alphacut fit --raters rater_* --no-score -o".split()
+            fit = ["-m", "alphacut", "fit", "--raters", "rater_*", "--no-score", "-o"]
             ours = min(
                 timed(sys.executable, *fit, f"{folder}/m.alphacut", path)
                 for _ in range(2)
             )
-            theirs = timed(sys.executable, "-c", PEER, path)
-            print(
-                f"{n_rows:,} texts: {ours[0]:.1f} s and {ours[1]:,.0f} MB; the peers {theirs[0]:.1f} s and {theirs[1]:,.0f} MB"
-            )
+            runs = {
+                "alphacut": ours,
+                "words": min(
+                    timed(sys.executable, "-c", PEER, path, "1") for _ in "12"
+                ),
+                "words and characters": timed(sys.executable, "-c", PEER, path, "2"),
+            }
+            for name, (seconds, memory) in runs.items():
+                print(f"{n_rows:,} texts, {name}: {seconds:.1f} s, {memory:,.0f} MB")
 
 
 def encoding(args):

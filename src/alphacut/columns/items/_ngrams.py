@@ -1,7 +1,6 @@
 """Text as TF-IDF of hashed word and character n-grams, in any language."""
 
 import itertools
-import sys
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -9,17 +8,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
 from alphacut._state import State, Stored
+from alphacut._threads import ahead
 from alphacut._typing import Floats, Ints
 from alphacut.columns._cells import Text, as_text, coded
 from alphacut.columns._hints import Hints
 
 _MOST_COLUMNS = 200_000
 _SAMPLE = 20_000
-_CHARACTERS_AT_ONCE = 2**21
+_BYTES_AT_ONCE = 2**19
 # Japanese and Chinese have no spaces, so each of their characters is a word.
 _UNSPACED = [(0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x3FFFF)]
 _WORD = r"[^\p{L}\p{M}\p{N}]+"
@@ -65,33 +66,37 @@ class Ngrams:
         return column_of
 
     def _weighed(self, texts: Text) -> Any:
+        ends = np.append(0, pc.binary_length(texts).to_numpy().cumsum())
+        cuts = np.searchsorted(ends, np.arange(0, ends[-1], _BYTES_AT_ONCE))
+        spans = itertools.pairwise(np.unique([0, *cuts, len(texts)]))
+        pieces = [texts[start:stop] for start, stop in spans]
+        parts = list(ahead(self._weighed_piece, pieces, pa.cpu_count()))
+        none = sparse.csr_array((0, self.width), dtype=np.float32)
+        return (
+            parts[0] if len(parts) == 1 else sparse.vstack([none, *parts], format="csr")
+        )
+
+    def _weighed_piece(self, texts: Text) -> Any:
         from alphacut.columns.items import _ngram_kernels as kernels
 
         texts = _folded(texts)
-        ends = np.append(0, pc.utf8_length(texts).to_numpy().cumsum())
-        cuts = np.searchsorted(ends, np.arange(0, ends[-1], _CHARACTERS_AT_ONCE))
-        n_words = int(np.searchsorted(self.buckets, kernels.N_BUCKETS // 2))
-        parts = [sparse.csr_array((0, self.width), dtype=np.float32)]
-        for start, stop in itertools.pairwise(np.unique([0, *cuts, len(texts)])):
-            joined = "".join(texts[start:stop].to_pylist()).encode("utf-32-le")
-            points = np.frombuffer(joined, np.int32)
-            room = kernels.MOST_A_CHARACTER * len(points)
-            data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
-            sizes = np.zeros(stop - start + 1, np.int32)
-            filled = kernels.weigh_ngrams(
-                points,
-                ends[start : stop + 1] - ends[start],
-                _roles(points),
-                self._column_of,
-                self.idf,
-                n_words,
-                sizes[1:],
-                indices,
-                data,
-            )
-            rows = data[:filled], indices[:filled], sizes.cumsum(dtype=np.int32)
-            parts.append(sparse.csr_array(rows, (stop - start, self.width)))
-        return sparse.vstack(parts, format="csr")
+        points = np.frombuffer("".join(texts.to_pylist()).encode("utf-32-le"), np.int32)
+        room = kernels.MOST_A_CHARACTER * len(points)
+        data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
+        sizes = np.zeros(len(texts) + 1, np.int32)
+        filled = kernels.weigh_ngrams(
+            points,
+            np.append(0, pc.utf8_length(texts).to_numpy().cumsum()),
+            _roles(points),
+            self._column_of,
+            self.idf,
+            int(np.searchsorted(self.buckets, kernels.N_BUCKETS // 2)),
+            sizes[1:],
+            indices,
+            data,
+        )
+        rows = data[:filled], indices[:filled], sizes.cumsum(dtype=np.int32)
+        return sparse.csr_array(rows, (len(texts), self.width))
 
     def to_state(self) -> State:
         """Give what a model file holds, which is no word."""
@@ -111,16 +116,17 @@ class Ngrams:
 
 
 def _folded(texts: Text) -> Text:
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pc.utf8_normalize(texts, "NFKC")
-    return pc.utf8_lower(texts)
+    # Normalising is slow, and leaves ASCII as it is.
+    is_wide = pc.invert(pc.string_is_ascii(texts))
+    normal = pc.utf8_normalize(texts.filter(is_wide), "NFKC")
+    return pc.utf8_lower(pc.replace_with_mask(texts, is_wide, normal))
 
 
 def _roles(points: Ints) -> Ints:
     """Tell of each code point that occurs whether it is a space, letter or symbol."""
     from alphacut.columns.items._ngram_kernels import LETTER, SPACE, SYMBOL
 
-    roles = np.zeros(min(int(points.max(initial=0)), sys.maxunicode) + 1, np.uint8)
+    roles = np.zeros(points.max(initial=0) + 1, np.uint8)
     roles[points] = 1
     for point in np.flatnonzero(roles).tolist():
         is_letter = unicodedata.category(chr(point))[0] in "LMN"
