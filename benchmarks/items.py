@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_union
 
 import alphacut
+from alphacut import datasets
 from alphacut.preprocessing import TableEncoder, mark_items
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -108,7 +110,7 @@ def case(name, items, answers, column, options, args):
         features = sparse.hstack(parts, format="csr") if column == "text" else parts[0]
         model, proba = plain(features, is_train, voted)
         row["plain, test"] = model.score(features[is_test], test["gold"])
-        if "rules" not in name:
+        if "rules" not in name and answers["rater"].nunique() > 1:
             row["CROWDLAB"] = np.mean(crowdlab(answers, proba) == gold[voted >= 0])
     return row
 
@@ -139,6 +141,49 @@ def cases(args):
             yield case("cifar10n", items, answers, "image", {}, args)
             first = answers[answers["rater"] == 0]
             yield case("cifar10n, one answer", items, first, "image", {}, args)
+
+
+def simulated(args):
+    """Every kind of imprecision, on up to 2,000 of each set's texts."""
+    rows = []
+    for name in TEXTS[:3]:
+        items = load(args.data / name)[0].drop_duplicates("text")
+        items = items.sample(frac=1, random_state=0)[:4000]
+        train, test = items[: len(items) // 2], items[len(items) // 2 :]
+        words = tfidf().fit(train["text"])
+        X, new = words.transform(train["text"]), words.transform(test["text"])
+        dense = TruncatedSVD(20, random_state=0).fit_transform(X)
+        for kind in datasets.IMPRECISION_KINDS:
+            y = datasets.simulate_imprecision(
+                dense, train["gold"], kind, random_state=0
+            )
+            model = alphacut.AutoClassifier(random_state=0).fit(train["text"], y)
+            labels = y.to_fuzzy() if isinstance(y, alphacut.Ratings) else y
+            luck = np.random.default_rng(0).random(labels.shape) / 1000
+            top, known = (
+                labels.classes[(labels.degrees + luck).argmax(axis=1)],
+                labels.is_labelled,
+            )
+            peers = (
+                LogisticRegression(C=C, max_iter=300).fit(X[known], top[known])
+                for C in (0.3, 3)
+            )
+            score = np.mean(model.predict(test["text"]) == test["gold"])
+            holds = test["gold"].to_numpy()[:, None] == model.classes_
+            rows.append(
+                {
+                    "kind": kind,
+                    "lead": score
+                    - max(peer.score(new, test["gold"]) for peer in peers),
+                    "excess confidence": model.predict_proba(test["text"])
+                    .max(axis=1)
+                    .mean()
+                    - score,
+                    "90% sets": model.predict_set(test["text"])[holds].mean(),
+                }
+            )
+    means = 100 * pd.DataFrame(rows).groupby("kind", sort=False).mean()
+    print(pd.concat([means, means.agg(["mean", "min", "max"])]).round(1).to_string())
 
 
 PEER = """
@@ -222,7 +267,7 @@ def encoding(args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parts = {part.__name__: part for part in (accuracy, speed, encoding)}
+    parts = {part.__name__: part for part in (accuracy, simulated, speed, encoding)}
     parser.add_argument("part", choices=parts)
     parser.add_argument("--sets", nargs="+", default=[*TEXTS, "cifar10n"])
     parser.add_argument("--split", default="test", choices=["valid", "test"])

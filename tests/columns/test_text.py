@@ -61,6 +61,11 @@ def test_case_and_width_make_no_difference_and_blanks_are_zero():
     assert not rows[3:5].any()
 
 
+def test_one_rows_own_words_are_no_features_but_a_stock_phrases_are():
+    rows = encoded(["yes"] * 3 + ["secret"]).toarray()
+    assert rows.any(axis=1).tolist() == [True, True, True, False]
+
+
 def test_the_sparse_ridge_converges_to_each_folds_ridge():
     rng = np.random.default_rng(0)
     X = sparse.random_array((60, 30), density=0.3, format="csr", dtype="f4", rng=rng)

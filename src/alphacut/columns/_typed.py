@@ -105,6 +105,7 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
     """Type every column, a pandas or NumPy one, by its whole content."""
     keep = {*hints.keep, *hints.categorical}
     found: dict[str, _Column | str] = {}
+    notes: list[str] = []
     for name, column in columns.items():
         if kind := _item_kind(name, column, hints):
             found[name] = _items(name, column, kind)
@@ -122,10 +123,15 @@ def type_columns(columns: Mapping[str, Any], hints: Hints) -> Typed:
         reader = ColumnReader(dict(zip(names, texts, strict=True)), hints)
         read = ahead(lambda n: _from_text(n, reader, n in keep), names, pa.cpu_count())
         found.update(zip(names, read, strict=True))
+        notes = [
+            f"{name!r} names image files; --image learns from them."
+            for name in names
+            if found[name] == screening.ID and holds_paths(reader.texts[name])
+        ]
         for name in _unasked_text(found, columns, reader):
             said = f"Read {name!r} as text; --drop leaves it out."
             found[name] = _items(name, columns[name], "text")._replace(notes=[said])
-    typed = Typed()
+    typed = Typed(notes=notes)
     n_left = sum(isinstance(column, _Column) for column in found.values())
     for name in columns:
         column = found[name]

@@ -61,8 +61,11 @@ class Encoder:
     @property
     def kind(self) -> str:
         """The kind of column that it takes."""
-        takes_images = (self.folder / "preprocessor_config.json").exists()
-        return "image" if takes_images else "text"
+        names = {path.name for path in self.folder.iterdir()}
+        has_words = "modules.json" in names or any("tokenizer" in n for n in names)
+        return (
+            "text" if has_words and "preprocessor_config.json" not in names else "image"
+        )
 
 
 def _folder(name: str, revision: str) -> Path:
@@ -145,7 +148,7 @@ def _loaded(encoder: Encoder) -> Callable[[list[Any]], Any]:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         return (_image_model if encoder.kind == "image" else _text_model)(str(folder))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (ImportError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"Cannot load the encoder {encoder.name!r}: {_first_line(error)}. Choose "
             "another with --encoder."

@@ -20,6 +20,8 @@ from alphacut.columns._hints import Hints
 
 _MOST_COLUMNS = 200_000
 _SAMPLE = 20_000
+# A text that so many rows repeat is no one's own.
+_STOCK_PHRASE = 3
 _BYTES_AT_ONCE = 2**19
 # Japanese and Chinese have no spaces, so each of their characters is a word.
 _UNSPACED = [(0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x3FFFF)]
@@ -28,7 +30,7 @@ _WORD = r"[^\p{L}\p{M}\p{N}]+"
 
 @dataclass(frozen=True)
 class Ngrams:
-    """The buckets that several distinct training texts filled, and their weights."""
+    """The buckets that several training texts filled, and their weights."""
 
     column: str
     buckets: Ints
@@ -43,11 +45,15 @@ class Ngrams:
         """Count the texts in each bucket. One text's own would give that text away."""
         from alphacut.columns.items._ngram_kernels import N_BUCKETS
 
-        texts = coded(cells).distinct
-        texts = texts[:: len(texts) // _SAMPLE + 1]
+        distinct, codes = coded(cells)
+        some = slice(None, None, len(distinct) // _SAMPLE + 1)
+        texts, n_rows = distinct[some], np.bincount(codes[codes >= 0])[some]
         every = cls(name, np.arange(N_BUCKETS), np.ones(N_BUCKETS, np.float32))
-        counts = np.bincount(every._weighed(texts).indices, minlength=N_BUCKETS)
-        shared = np.flatnonzero(counts > 1)
+        filled = every._weighed(texts)
+        counts = np.bincount(filled.indices, minlength=N_BUCKETS)
+        is_shared = counts > 1
+        is_shared[filled[np.flatnonzero(n_rows >= _STOCK_PHRASE)].indices] = True
+        shared = np.flatnonzero(is_shared)
         commonest = np.argsort(-counts[shared], kind="stable")[:_MOST_COLUMNS]
         buckets = np.sort(shared[commonest]) if len(shared) else np.zeros(1, np.int64)
         idf = 1 + np.log((1 + len(texts)) / (1 + counts[buckets]))
