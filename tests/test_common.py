@@ -1,5 +1,7 @@
 """What must hold for every public estimator."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,7 +165,17 @@ def damaged(value):
 def test_a_damaged_file_is_refused_or_predicts_safely(fitted, tmp_path, monkeypatch):
     model, X, _, _ = fitted
     alphacut.save(model, tmp_path / "model")
-    document = read_archive(tmp_path / "model", FORMAT_VERSION)
+    assert_safe_when_damaged(tmp_path / "model", X, monkeypatch)
+
+
+def test_so_is_a_damaged_file_of_text_and_vectors(monkeypatch):
+    folder = Path(__file__).parent / "io/models/v3-items"
+    rows = pd.read_csv(folder / "rows.csv")
+    assert_safe_when_damaged(folder / "classify-auto.alphacut", rows, monkeypatch)
+
+
+def assert_safe_when_damaged(path, X, monkeypatch):
+    document = read_archive(path, FORMAT_VERSION)
     n_refused = 0
     for changed in damaged({k: document[k] for k in ("columns", "classes", "fitted")}):
         monkeypatch.setattr(
