@@ -61,6 +61,12 @@ def test_case_and_width_make_no_difference_and_blanks_are_zero():
     assert not rows[3:5].any()
 
 
+def test_curled_punctuation_is_the_typed_one():
+    rows = encoded(['it\'s "so" - so', "it’s \u201cso\u201d – so", "x"]).toarray()
+    np.testing.assert_array_equal(rows[0], rows[1])
+    assert np.count_nonzero(rows[0]) == rows.shape[1]
+
+
 def test_one_rows_own_words_are_no_features_but_a_stock_phrases_are():
     rows = encoded(["yes"] * 3 + ["secret"]).toarray()
     assert rows.any(axis=1).tolist() == [True, True, True, False]

@@ -87,7 +87,7 @@ def _read_together(
     if values is None:
         return False
     values = values.reshape(-1, n_rows)
-    is_whole = ~(values[:, :_SAMPLE] % 1 > 0).any(axis=1)
+    is_whole = ~(np.abs(np.modf(values[:, :_SAMPLE])[0]) > 0).any(axis=1)
     codes = np.flatnonzero(is_whole)[:, None] * n_rows + np.arange(min(n_rows, _SAMPLE))
     if is_padded(pc.utf8_trim_whitespace(cells.take(codes.ravel()))):
         return False

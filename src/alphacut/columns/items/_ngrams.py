@@ -25,6 +25,8 @@ _STOCK_PHRASE = 3
 _BYTES_AT_ONCE = 2**19
 # Japanese and Chinese have no spaces, so each of their characters is a word.
 _UNSPACED = [(0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x3FFFF)]
+# Phones and word processors curl what was typed.
+_TYPED = {"[\u2018\u2019]": "'", "[\u201c\u201d]": '"', "[\u2010-\u2014]": "-"}
 _WORD = r"[^\p{L}\p{M}\p{N}]+"
 
 
@@ -125,6 +127,8 @@ def _folded(texts: Text) -> Text:
     # Normalising is slow, and leaves ASCII as it is.
     is_wide = pc.invert(pc.string_is_ascii(texts))
     normal = pc.utf8_normalize(texts.filter(is_wide), "NFKC")
+    for typeset, typed in _TYPED.items():
+        normal = pc.replace_substring_regex(normal, typeset, typed)
     return pc.utf8_lower(pc.replace_with_mask(texts, is_wide, normal))
 
 
