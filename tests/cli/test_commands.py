@@ -194,6 +194,12 @@ def test_a_settled_sheet_is_used_kept_and_never_overwritten():
     assert Path("review.xlsx").read_bytes() == work
 
 
+def test_replacing_a_model_says_nothing_of_its_bytes(caplog):
+    for _ in range(2):
+        run(f"fit pets.csv {LABEL_OPTIONS['classes']} --method rrl -o m.alphacut")
+    assert not [each for each in caplog.records if each.name != "alphacut"]
+
+
 def test_a_sheet_is_replaced_unless_the_user_added_a_column():
     Path("r.csv").write_text("id,rater,label\n1,a,cat\n1,b,dog\n2,a,cat\n2,b,cat\n")
     audit = "audit --ratings r.csv --id id -o review.xlsx"

@@ -99,9 +99,11 @@ class File:
             # Stop between characters, which in UTF-16 takes an even length.
             sample += stream.readline(_SAMPLE_BYTES)
             sample += stream.read(len(sample) % 2 if b"\0" in sample else 0)
-        found = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "windows-1252"])
+        # Latin-1 takes any bytes, so here it stands for none, without a logged warning.
+        tried = ["utf-8", "windows-1252", "latin-1"]
+        found = UnicodeDammit(sample or b" ", user_encodings=tried).original_encoding
         # UTF-16's own codec reads the byte-order mark.
-        return re.sub("(?<=16)[bl]e", "", found.original_encoding or "utf-8")
+        return re.sub("(?<=16)[bl]e", "", found or "utf-8").replace("latin-1", "utf-8")
 
     def blocks(
         self, encoding: str, sizes: Iterator[int], longest: int = MAX_LINE_LENGTH
