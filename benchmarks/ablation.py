@@ -41,6 +41,7 @@ SWITCHES = {
         "label_models._answers.AnswerModel.concede": lambda *_: 1.0
     },
     "narrow rules first": {"label_models._answers.SPECIFICITY": 0},
+    "doubt in lone rules": {"label_models._answers._smoothing_to": lambda *_: 0},
     "cautious sets": {"_loop.CAUTION": 1},
 }
 

@@ -197,6 +197,21 @@ def test_a_narrow_rule_outvotes_a_broad_one(reviews):
     assert (found.rows["recovered"][is_food] == "food").mean() > 0.95
 
 
+def test_a_broad_rule_that_is_often_wrong_leaves_the_model_unsure(reviews):
+    # It says food for every sport post that the one sport rule misses.
+    has_goal = reviews["post"].str.contains("goal")
+    rules = {
+        "goal": np.where(has_goal, "sport", None),
+        "the": np.where(reviews["post"].str.contains("the|was|my|we"), "food", None),
+        "soup": np.where(reviews["post"].str.contains("soup"), "food", None),
+    }
+    model = alphacut.fit(
+        reviews[["post"]].assign(**rules), raters=list(rules), score=False
+    ).model
+    is_true = reviews["topic"].to_numpy()[:, None] == model.classes_
+    assert model.predict_set(reviews, 0.9)[is_true].mean() > 0.87
+
+
 def test_copies_of_a_text_stay_together(reviews):
     twice = pd.concat([reviews[["post"]], reviews[["post"]][:20]])
     groups = related_rows(twice)

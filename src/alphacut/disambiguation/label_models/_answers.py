@@ -45,7 +45,10 @@ class AnswerModel(LabelModel):
         self._log_prior = np.log(alone.class_prior_)
         self._alone = np.log(alone.label_proba_ + self._floor) - self._log_prior
         votes = self.raters.votes(_specificity(ratings, self.raters.is_rule))
-        self._vote = np.log(votes + VOTE_SMOOTHING / labels.shape[1])
+        smoothing = np.full((len(votes), 1), VOTE_SMOOTHING)
+        if self.raters.is_rule.any():
+            smoothing = np.maximum(smoothing, _smoothing_to(alone.label_proba_, votes))
+        self._vote = np.log(votes + smoothing / labels.shape[1])
         named = class_shares(split_answers(ratings)[0])[ratings.answer].tocoo()
         self._item, self._rater = ratings.item[named.row], ratings.rater[named.row]
         self._class = named.col.astype(np.int64)
@@ -129,6 +132,15 @@ class AnswerModel(LabelModel):
             known = np.column_stack([known[:, usual], np.ones(len(known))])
             left[heard, column] = given - known @ np.linalg.lstsq(known, given)[0]
         return left, is_heard
+
+
+def _smoothing_to(proba: Floats, votes: Floats) -> Floats:
+    """Return the mass that leaves each vote no surer than these probabilities are.
+
+    A rule that fires alone is unanimous, which is no sign that it is right.
+    """
+    sure, top = (each.max(axis=1, keepdims=True) for each in (proba, votes))
+    return (top - sure) / np.maximum(sure - 1 / votes.shape[1], 0.05)
 
 
 def _specificity(ratings: Ratings, is_rule: Bools) -> Floats:
