@@ -74,3 +74,10 @@ def test_a_blank_vector_is_missing_and_lists_that_repeat_are_categories():
     encoder = TableEncoder().fit(frame)
     assert encoder.spellings_["size"].kind == "category"
     assert np.isnan(encoder.transform(frame)[-1, -12:]).all()
+
+
+def test_stated_categories_stay_categories_though_they_look_like_vectors():
+    bins = pd.Series(pd.qcut(VECTORS[:, 0], 40)).astype(str)
+    frame = pd.DataFrame({"bin": bins, "label": LABELS})
+    table = alphacut.read_table(frame, label="label", categorical="bin")
+    assert TableEncoder().fit(table.features).spellings_["bin"].kind == "category"

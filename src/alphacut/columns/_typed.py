@@ -158,7 +158,10 @@ def _item_kind(name: str, column: Any, hints: Hints) -> str | None:
             )
         return "text"
     is_known = hints.spellings.get(name, {}).get("kind") == "vector"
-    is_vector = is_known or (name not in hints.categorical and holds_vectors(column))
+    is_stated = name in hints.categorical or isinstance(
+        column.dtype, pd.CategoricalDtype
+    )
+    is_vector = is_known or (not is_stated and holds_vectors(column))
     return "vector" if is_vector else None
 
 
