@@ -197,19 +197,17 @@ def test_a_narrow_rule_outvotes_a_broad_one(reviews):
     assert (found.rows["recovered"][is_food] == "food").mean() > 0.95
 
 
-def test_a_broad_rule_that_is_often_wrong_leaves_the_model_unsure(reviews):
-    # It says food for every sport post that the one sport rule misses.
-    has_goal = reviews["post"].str.contains("goal")
+def test_a_broad_rule_that_others_contradict_is_doubted_where_it_fires_alone(reviews):
     rules = {
-        "goal": np.where(has_goal, "sport", None),
-        "the": np.where(reviews["post"].str.contains("the|was|my|we"), "food", None),
-        "soup": np.where(reviews["post"].str.contains("soup"), "food", None),
+        word: np.where(reviews["post"].str.contains(word), "food", None)
+        for word in ("pasta", "soup", "bread")
     }
-    model = alphacut.fit(
-        reviews[["post"]].assign(**rules), raters=list(rules), score=False
-    ).model
-    is_true = reviews["topic"].to_numpy()[:, None] == model.classes_
-    assert model.predict_set(reviews, 0.9)[is_true].mean() > 0.87
+    is_alone = pd.DataFrame(rules).isna().all(axis=1)
+    rules["the"] = np.where(reviews["post"].str.contains("the|was|my"), "sport", None)
+    found = alphacut.audit(reviews[["post"]].assign(**rules), raters=list(rules))
+    rows = found.rows[is_alone & pd.notna(rules["the"])]
+    is_right = rows["recovered"] == reviews["topic"][rows.index]
+    assert rows["confidence"].mean() < is_right.mean() + 0.05
 
 
 def test_copies_of_a_text_stay_together(reviews):
