@@ -45,6 +45,11 @@ class Hints:
     folder: str = ""
     cache: bool = True
 
+    @property
+    def shown(self) -> list[str]:
+        """The columns that a person can look at: images, then text."""
+        return [*self.image, *self.text]
+
     def missing_in(self, column: str) -> list[str]:
         """Give the words that mean no value in a column; `age=99` is for one alone."""
         return [word.removeprefix(f"{column}=") for word in self.missing]

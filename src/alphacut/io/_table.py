@@ -69,8 +69,7 @@ class Table:
     @property
     def item_columns(self) -> list[str]:
         """The features that are images or text."""
-        hints = Hints.of(self.features)
-        return [*hints.image, *hints.text]
+        return Hints.of(self.features).shown
 
     def remarks(self) -> list[str]:
         """Say what the reader decided and left out.

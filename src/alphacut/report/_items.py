@@ -18,7 +18,7 @@ def shown_items(features: pd.DataFrame, rows: Ints) -> list[list[tuple[str, str]
     """Give some rows' items as (text, address of an embedded thumbnail or "")."""
     hints = Hints.of(features)
     shown: list[list[tuple[str, str]]] = [[] for _ in rows]
-    for name in [*hints.image, *hints.text]:
+    for name in hints.shown:
         cells = as_text(features[name].iloc[rows]).to_pylist()
         for items, cell in zip(shown, cells, strict=True):
             image = cell and name in hints.image and thumbnail(hints.folder, cell)

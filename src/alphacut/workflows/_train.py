@@ -67,7 +67,6 @@ def encode_items(table: Table, spread: Any = None) -> None:
 def train(learner: Any, table: Table, fit: Any = None) -> Any:
     """Return the fitted learner. `fit(learner, X, y)` may do the work elsewhere."""
     require_features(table)
-    encode_items(table)
     groups = {"groups": table.groups} if has_fit_parameter(learner, "groups") else {}
     with table.locating():
         model = (fit or type(learner).fit)(

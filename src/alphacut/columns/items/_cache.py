@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -36,7 +36,7 @@ class Cache:
     def get(self, keys: list[bytes]) -> dict[bytes, Floats]:
         """Give the vectors that are known and undamaged."""
 
-        def select(store: sqlite3.Connection) -> Iterable[tuple[bytes, bytes, int]]:
+        def select(store: sqlite3.Connection) -> list[tuple[bytes, bytes, int]]:
             found = []
             for start in range(0, len(keys), _KEYS_AT_ONCE):
                 some = keys[start : start + _KEYS_AT_ONCE]
